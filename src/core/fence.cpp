@@ -1,0 +1,57 @@
+#include "core/fence.hpp"
+
+#include <algorithm>
+
+namespace timeid::snowflake {
+
+// Chosen on meeting the first fence, so that it is certain to differ from that one's.
+std::uint32_t Lifetime::tag(Fence stored, std::uint64_t random) noexcept {
+    std::uint32_t candidate = 1 + static_cast<std::uint32_t>(random % Fence::kMaxTag);
+    if (candidate == stored.tag) {
+        candidate = 1 + candidate % Fence::kMaxTag;
+    }
+    std::uint32_t chosen = 0;
+    return tag_.compare_exchange_strong(chosen, candidate) ? candidate : chosen;
+}
+
+Adoption Lifetime::adopt(Fence stored, Instant now, milliseconds max_skew, bool has_waited,
+                         std::uint64_t random) noexcept {
+    const std::uint32_t ours = tag(stored, random);
+    if (stored.tag == ours) {
+        return {Adoption::Status::kAlreadyOurs, stored};
+    }
+
+    const milliseconds ahead = stored.reserved - now;
+    if (stored.reserved > kEpoch && ahead > milliseconds{0}) {
+        if (ahead > (has_waited ? max_skew : kFenceLead + max_skew)) {
+            return {Adoption::Status::kTooFarAhead, stored, ahead};
+        }
+        if (!has_waited) {
+            return {Adoption::Status::kWait, stored, ahead};
+        }
+    }
+
+    // Before the tag is stored: whoever reads our tag goes on to claim without looking further.
+    generator.raise_floor(stored.reserved);
+    return {Adoption::Status::kAdopted, {stored.reserved, ours}};
+}
+
+std::optional<ClockReset> Lifetime::reset_clock(Fence stored, Instant now, milliseconds max_skew,
+                                                std::uint64_t random) noexcept {
+    const Instant limit = now + max_skew;
+    const Instant last_reserved_for = stored.reserved - kFenceLead;
+    const Instant abandoned = std::max(generator.latest(), last_reserved_for);
+    if (abandoned <= limit) {
+        return std::nullopt;
+    }
+
+    resets_.fetch_add(1);
+    generator.rewind(limit, now + milliseconds{1});
+    if (last_reserved_for <= limit) {
+        return ClockReset{abandoned, stored};
+    }
+    // Other workers may be ahead by no more than the skew. Their ids stay covered.
+    return ClockReset{abandoned, {generator.latest() + kFenceLead, tag(stored, random)}};
+}
+
+}  // namespace timeid::snowflake

@@ -1,0 +1,84 @@
+// The fence is a database's durable promise that it has issued no Snowflake at or past a certain
+// millisecond. This file decides what to do with one; src/pg/fence.c stores and locks it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "core/generator.hpp"
+
+namespace timeid::snowflake {
+
+/// How far past an id a reservation reaches, and so how often it is written.
+inline constexpr milliseconds kFenceLead{TIMEID_FENCE_LEAD_MS};
+
+/// Stored as `milliseconds since the epoch << 22 | tag`. A new database holds zero.
+struct Fence {
+    static constexpr int kTagBits = 22;
+    static constexpr std::uint32_t kMaxTag = (1U << kTagBits) - 1;
+
+    Instant reserved = kEpoch;
+    std::uint32_t tag = 0;  ///< names the Lifetime that wrote it
+
+    static constexpr Fence unpack(std::int64_t stored) noexcept {
+        return {kEpoch + milliseconds{stored >> kTagBits},
+                static_cast<std::uint32_t>(stored) & kMaxTag};
+    }
+    constexpr std::int64_t pack() const noexcept {
+        return (reserved - kEpoch).count() << kTagBits | tag;
+    }
+
+    /// The fence that allows an id at `time`; this one, if it already does.
+    constexpr Fence covering(Instant time) const noexcept {
+        return time < reserved ? *this : Fence{time + kFenceLead, tag};
+    }
+
+    friend constexpr bool operator==(const Fence&, const Fence&) = default;
+};
+
+struct Adoption {
+    enum class Status {
+        kAlreadyOurs,
+        kAdopted,  ///< the floor is raised; store `fence`
+        kWait,     ///< sleep for `ahead`, at most kFenceLead, and ask again
+        kTooFarAhead,
+    };
+
+    Status status = Status::kAlreadyOurs;
+    Fence fence;
+    milliseconds ahead{0};
+};
+
+struct ClockReset {
+    Instant abandoned;
+    Fence fence;  ///< to be stored
+};
+
+/// All that a server remembers from one start of its shared memory to the next.
+class Lifetime {
+  public:
+    Generator generator;
+
+    /// Decides on a stored fence. One with another tag covers ids that `generator` never saw.
+    /// `random` seeds the tag if there is none yet.
+    Adoption adopt(Fence stored, Instant now, milliseconds max_skew, bool has_waited,
+                   std::uint64_t random) noexcept;
+
+    bool wrote(Fence stored) const noexcept { return stored.tag != 0 && stored.tag == tag_.load(); }
+
+    /// Gives up the times that are too far ahead to wait for; empty if there are none.
+    std::optional<ClockReset> reset_clock(Fence stored, Instant now, milliseconds max_skew,
+                                          std::uint64_t random) noexcept;
+
+    /// Changes when a fence may have moved back, which voids the copies that backends keep.
+    std::uint32_t resets() const noexcept { return resets_.load(); }
+
+  private:
+    std::uint32_t tag(Fence stored, std::uint64_t random) noexcept;
+
+    std::atomic<std::uint32_t> tag_{0};
+    std::atomic<std::uint32_t> resets_{0};
+};
+
+}  // namespace timeid::snowflake

@@ -1,0 +1,123 @@
+#include "core/fence.hpp"
+
+#include <memory>
+#include <thread>
+
+#include "support.hpp"
+
+namespace timeid::snowflake {
+
+constexpr Settings kOneWorker{.first_worker = 9, .max_skew = 1s};
+
+Claim claim_with(Lifetime& lifetime, Instant now, const Settings& settings = kOneWorker) {
+    return lifetime.generator.claim(settings, [now] { return ClockReading{now}; });
+}
+
+TEST(Fence, StoredFormIsTimeThenTag) {
+    const Fence fence{kEpoch + 5ms, 3};
+    EXPECT_EQ(fence.pack(), (5 << 22) + 3);
+    EXPECT_EQ(Fence::unpack(fence.pack()), fence);
+    const Fence last = Fence{kEpoch, Fence::kMaxTag}.covering(kLastInstant);
+    EXPECT_EQ(Fence::unpack(last.pack()), last);
+}
+
+TEST(Fence, MovesOnlyForAnIdAtOrPastIt) {
+    const Fence fence{kSomeTime, 3};
+    EXPECT_EQ(fence.covering(kSomeTime - 1ms), fence);
+    EXPECT_EQ(fence.covering(kSomeTime), (Fence{kSomeTime + 1s, 3}));
+}
+
+TEST(Fence, ForeignReservationIsWaitedOutAndBecomesTheFloor) {
+    Lifetime lifetime;
+    const Fence foreign{kSomeTime + 2s, 77};
+    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime - 1ms, 1s, false, 1).status,
+              Adoption::Status::kTooFarAhead);
+    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, false, 1).status, Adoption::Status::kWait);
+    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, true, 1).status,
+              Adoption::Status::kTooFarAhead);
+    EXPECT_EQ(lifetime.generator.latest(), kEpoch);
+
+    const Adoption adopted = lifetime.adopt(foreign, kSomeTime + 1s, 1s, true, 1);
+    EXPECT_TRUE(lifetime.wrote(adopted.fence));
+    EXPECT_EQ(adopted.fence.reserved, foreign.reserved);
+    EXPECT_EQ(claim_with(lifetime, kSomeTime + 1s).time, foreign.reserved);
+}
+
+TEST(Fence, UnluckyRandomTagStillDiffersFromThePredecessors) {
+    for (const std::uint32_t tag : {1U, 77U, Fence::kMaxTag}) {
+        Lifetime lifetime;
+        const Adoption adoption = lifetime.adopt({kSomeTime, tag}, kSomeTime, 1s, false, tag - 1);
+        EXPECT_EQ(adoption.status, Adoption::Status::kAdopted);
+        EXPECT_NE(adoption.fence.tag, tag);
+        EXPECT_NE(adoption.fence.tag, 0U);
+    }
+}
+
+TEST(Fence, RacingDatabasesAgreeOnOneTag) {
+    Lifetime lifetime;
+    Adoption first;
+    Adoption second;
+    {
+        const std::jthread other{[&] {
+            first = lifetime.adopt({kSomeTime - 1s, 5}, kSomeTime, 1s, false, 100);
+        }};
+        second = lifetime.adopt({kSomeTime - 2s, 6}, kSomeTime, 1s, false, 200);
+    }
+    EXPECT_EQ(first.fence.tag, second.fence.tag);
+    EXPECT_EQ(lifetime.generator.latest(), kSomeTime - 1s);
+}
+
+TEST(Fence, ResetAbandonsOnlyWhatIsTooFarAhead) {
+    Lifetime lifetime;
+    const Settings other{.first_worker = 10, .max_skew = 1s};
+    Fence fence = lifetime.adopt({}, kSomeTime, 1s, false, 1).fence;
+    const std::int64_t nearly_now = claim_with(lifetime, kSomeTime + 1s, other).id;
+    fence = fence.covering(kSomeTime + 1s);
+    EXPECT_FALSE(lifetime.reset_clock(fence, kSomeTime, 1s, 1));
+    EXPECT_EQ(lifetime.resets(), 0U);
+
+    fence = fence.covering(claim_with(lifetime, kSomeTime + 1h).time);
+    const ClockReset reset = lifetime.reset_clock(fence, kSomeTime, 1s, 1).value();
+    EXPECT_EQ(reset.abandoned, kSomeTime + 1h);
+    EXPECT_EQ(reset.fence.reserved, kSomeTime + 2s);
+    EXPECT_EQ(lifetime.resets(), 1U);
+    EXPECT_EQ(claim_with(lifetime, kSomeTime + 1ms).time, kSomeTime + 1ms);
+    EXPECT_EQ(claim_with(lifetime, kSomeTime, other).id, nearly_now + 1);
+    EXPECT_EQ(lifetime.generator.ids_generated(), 4U);
+
+    // A second database's fence is still ahead, though the generator no longer is.
+    EXPECT_EQ(lifetime.reset_clock(fence, kSomeTime, 1s, 1).value().abandoned, kSomeTime + 1h);
+}
+
+TEST(Fence, IdsRiseThroughAnyHistoryOfCrashesAndClocks) {
+    Random random{1};
+    auto lifetime = std::make_unique<Lifetime>();
+    Fence fence;
+    Instant now = kSomeTime;
+    std::int64_t previous = 0;
+    int issued = 0;
+    for (int round = 0; round < 200'000; ++round) {
+        if (random.below(50) == 0) {
+            lifetime = std::make_unique<Lifetime>();
+        }
+        if (random.below(10) == 0) {
+            now += milliseconds{random.below(3000) - 1200};
+        }
+        const Adoption adoption =
+            lifetime->adopt(fence, now, 1s, random.below(2) == 0, random.word());
+        fence = adoption.fence;
+        if (!lifetime->wrote(fence)) {
+            continue;
+        }
+        if (const Claim claim = claim_with(*lifetime, now);
+            claim.status == Claim::Status::kIssued) {
+            fence = fence.covering(claim.time);
+            ASSERT_GT(claim.id, previous) << "round " << round;
+            previous = claim.id;
+            ++issued;
+        }
+    }
+    EXPECT_GT(issued, 50'000);
+}
+
+}  // namespace timeid::snowflake

@@ -1,0 +1,63 @@
+# make, make install, make installcheck. PG_CONFIG chooses the server.
+PG_CONFIG ?= pg_config
+
+root := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+ifneq ($(root),.)
+VPATH = $(root)
+endif
+sources = $(sort $(patsubst $(root)/%,%,$(wildcard $(addprefix $(root)/,$(1)))))
+
+EXTENSION = timeid
+EXTVERSION := $(shell sed -n 's/^  "version": "\(.*\)",/\1/p' $(root)/META.json)
+
+MODULE_big = timeid
+c_objects := $(patsubst %.c,%.o,$(call sources,src/pg/*.c))
+cxx_objects := $(patsubst %.cpp,%.o,$(call sources,src/core/*.cpp src/bridge/*.cpp))
+OBJS = $(c_objects) $(cxx_objects)
+
+install_script = timeid--$(EXTVERSION).sql
+DATA_built = $(install_script)
+REGRESS = $(basename $(notdir $(call sources,sql/*.sql)))
+REGRESS_OPTS = --load-extension=timeid --encoding=UTF8 --no-locale
+EXTRA_CLEAN = $(OBJS:.o=.d)
+
+PG_CPPFLAGS = -I$(root)/src
+SHLIB_LINK = -lstdc++ -lcrypto -pthread -Wl,--version-script=$(root)/src/exports.map
+
+# The JIT cannot inline across the bridge, and its bitcode would need clang.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PostgreSQL's server headers are missing: install them, or set PG_CONFIG)
+endif
+include $(PGXS)
+
+# A binary distribution may name the compiler of the machine that built it.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+endif
+ifeq ($(shell command -v $(firstword $(CXX))),)
+CXX = c++
+endif
+
+# No PLT detours, in a module whose calls last nanoseconds.
+module_flags = -fPIC -fno-semantic-interposition -fno-plt -MMD -MP
+
+$(c_objects): %.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(CPPFLAGS) $(module_flags) -c -o $@ $<
+
+# Without the server's include path, C++ cannot reach anything that raises an error by longjmp.
+cxx_cppflags = $(filter-out -I$(includedir_server) -I$(includedir_internal),$(CPPFLAGS))
+# A server built by a newer GCC passes on an option that GCC 12 refuses for C++.
+cxx_flags = $(filter-out -fexcess-precision=%,$(CXXFLAGS)) -std=c++20
+
+$(cxx_objects): %.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(cxx_flags) $(cxx_cppflags) $(module_flags) -c -o $@ $<
+
+$(install_script): $(call sources,src/sql/*.sql)
+	cat $^ > $@
+
+-include $(OBJS:.o=.d)

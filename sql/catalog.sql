@@ -1,0 +1,28 @@
+\pset format unaligned
+\pset tuples_only on
+
+CREATE TEMP VIEW members AS
+SELECT classid, objid FROM pg_depend
+WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'timeid');
+CREATE TEMP VIEW functions AS
+SELECT pg_proc.*, format('%s(%s)', proname, oidvectortypes(proargtypes)) COLLATE "C" AS signature
+FROM pg_proc JOIN members ON classid = 'pg_proc'::regclass AND objid = oid;
+
+-- Nothing lacks a comment. (Row types are members only in some versions.)
+SELECT pg_describe_object(classid, objid, 0) FROM members
+WHERE classid <> 'pg_type'::regclass AND obj_description(objid, classid::regclass::name) IS NULL;
+
+-- Every function is IMMUTABLE PARALLEL SAFE, but for these.
+SELECT signature, provolatile, proparallel FROM functions
+WHERE (provolatile, proparallel) <> ('i', 's') AND proname !~ '^_' ORDER BY 1;
+
+-- A NULL argument gives NULL, but for these.
+SELECT signature FROM functions WHERE pronargs > 0 AND NOT proisstrict AND proname !~ '^_' ORDER BY 1;
+
+-- Everyone may call every function, but for these.
+SELECT signature FROM functions WHERE NOT has_function_privilege('public', oid, 'EXECUTE') ORDER BY 1;
+
+-- No function written in SQL depends on the caller's search_path.
+SELECT signature FROM functions
+WHERE prolang <> (SELECT oid FROM pg_language WHERE lanname = 'c')
+    AND ('search_path=pg_catalog, pg_temp' = ANY (proconfig)) IS NOT TRUE;

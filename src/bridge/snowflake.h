@@ -1,0 +1,19 @@
+#ifndef TIMEID_BRIDGE_SNOWFLAKE_H
+#define TIMEID_BRIDGE_SNOWFLAKE_H
+
+#include "bridge/api.h"
+
+typedef struct TimeidSnowflakeParts {
+    int64_t time;
+    int region_id;
+    int worker_id;
+    int sequence;
+} TimeidSnowflakeParts;
+
+/* False if a part is out of range. */
+CORE_API bool core_snowflake_pack(const TimeidSnowflakeParts* parts, int64_t* id) CORE_NOEXCEPT;
+
+/* False for a negative id. */
+CORE_API bool core_snowflake_unpack(int64_t id, TimeidSnowflakeParts* parts) CORE_NOEXCEPT;
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * This database's fence: a durable promise that it has issued no Snowflake at or past a certain
+ * millisecond. `caller` is the SQL function being run, in whose schema the fence is.
+ */
+#ifndef TIMEID_PG_FENCE_H
+#define TIMEID_PG_FENCE_H
+
+/* What this backend last saw. It may be out of date, but never promises too much. */
+typedef struct KnownFence
+{
+	bool is_adopted; /* the generator is past all that earlier lifetimes reserved */
+	int64 reserved;
+	uint32 resets; /* `reserved` holds only until the next snowflake_reset_clock() */
+} KnownFence;
+
+extern KnownFence known_fence;
+
+/* Takes over the fence of an earlier lifetime or another server. May sleep for a second. */
+extern void adopt_fence(Oid caller);
+
+/* Makes the fence cover `time`. False if it needs adopting first. */
+extern bool extend_fence(Oid caller, int64 time);
+
+/* False if no time is too far ahead. */
+extern bool reset_fence(Oid caller, int64_t *abandoned);
+
+#endif

@@ -1,0 +1,30 @@
+/* The server-wide state behind Snowflakes. A restart or a crash empties it. */
+#ifndef TIMEID_PG_SHARED_H
+#define TIMEID_PG_SHARED_H
+
+#include "datatype/timestamp.h"
+#include "port/atomics.h"
+
+#include "bridge/generator.h"
+
+typedef struct SharedState
+{
+	TimestampTz since;
+	pg_atomic_uint64 sequence_overflows;
+	pg_atomic_uint64 clock_skew_errors;
+	pg_atomic_uint32 warned_of_default_worker;
+	uint64 lifetime[FLEXIBLE_ARRAY_MEMBER]; /* a TimeidLifetime */
+} SharedState;
+
+extern void request_shared_state(void);
+
+/* Attaches on first use. */
+extern SharedState *shared_state(void);
+
+static inline TimeidLifetime *
+shared_lifetime(void)
+{
+	return (TimeidLifetime *) shared_state()->lifetime;
+}
+
+#endif

@@ -1,0 +1,15 @@
+#ifndef TIMEID_PG_SNOWFLAKE_H
+#define TIMEID_PG_SNOWFLAKE_H
+
+#include "datatype/timestamp.h"
+
+#include "bridge/snowflake.h"
+#include "pg/errors.h"
+
+/* Raises an error for a negative id. */
+extern TimeidSnowflakeParts unpack_snowflake(int64 id);
+
+extern raises void report_negative_snowflake(int64 id);
+extern raises void report_snowflake_time_out_of_range(TimestampTz time);
+
+#endif

@@ -1,0 +1,76 @@
+/* The generator's counters, as a row and as Prometheus text. */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "lib/stringinfo.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "pg/datum.h"
+#include "pg/settings.h"
+#include "pg/shared.h"
+
+PG_FUNCTION_INFO_V1(timeid_snowflake_stats);
+PG_FUNCTION_INFO_V1(timeid_snowflake_metrics);
+
+Datum
+timeid_snowflake_stats(PG_FUNCTION_ARGS)
+{
+	SharedState *state = shared_state();
+	Datum values[] = {UInt64GetDatum(core_generator_count(shared_lifetime())),
+					  UInt64GetDatum(pg_atomic_read_u64(&state->sequence_overflows)),
+					  UInt64GetDatum(pg_atomic_read_u64(&state->clock_skew_errors)),
+					  TimestampTzGetDatum(state->since)};
+	bool nulls[lengthof(values)] = {false};
+
+	return result_row(fcinfo, values, nulls);
+}
+
+static void
+append_header(StringInfo out, const char *name, const char *type, const char *help)
+{
+	appendStringInfo(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static void
+append_counter(StringInfo out, const char *name, uint64 value, const char *help)
+{
+	append_header(out, name, "counter", help);
+	appendStringInfo(out, "%s " UINT64_FORMAT "\n", name, value);
+}
+
+static void
+append_workers(StringInfo out)
+{
+	/* Bad settings must not take the counters away from monitoring. */
+	const CheckedSettings *settings = checked_settings(WARNING);
+
+	if (settings == NULL)
+		return;
+	append_header(out, "snowflake_worker_info", "gauge", "A worker id that this server owns.");
+	for (int i = 0; i < settings->identity.worker_count; i++)
+		appendStringInfo(out, "snowflake_worker_info{region_id=\"%d\",worker_id=\"%d\"} 1\n",
+						 settings->identity.region_id, settings->identity.worker_id + i);
+}
+
+Datum
+timeid_snowflake_metrics(PG_FUNCTION_ARGS)
+{
+	SharedState *state = shared_state();
+	StringInfoData out;
+
+	initStringInfo(&out);
+	append_counter(&out, "snowflake_ids_generated_total", core_generator_count(shared_lifetime()),
+				   "Snowflakes generated.");
+	append_counter(&out, "snowflake_sequence_overflows_total",
+				   pg_atomic_read_u64(&state->sequence_overflows),
+				   "Sleeps because every worker id had used up its millisecond.");
+	append_counter(&out, "snowflake_clock_skew_errors_total",
+				   pg_atomic_read_u64(&state->clock_skew_errors),
+				   "Calls refused because the clock was too far behind.");
+
+	/* A standby issues nothing, and may rightly have its primary's worker id. */
+	if (!RecoveryInProgress())
+		append_workers(&out);
+	PG_RETURN_TEXT_P(cstring_to_text_with_len(out.data, out.len));
+}

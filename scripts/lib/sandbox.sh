@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# A throwaway folder with a private copy of PostgreSQL, so that the machine's own is never touched.
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+# shellcheck source=scripts/lib/packages.sh
+source "$repo/scripts/lib/packages.sh"
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    "$@" >"$sandbox/quiet.log" 2>&1 || {
+        cat "$sandbox/quiet.log" >&2
+        die "failed: $*"
+    }
+}
+
+# PostgreSQL refuses to run as root.
+as_server_user() {
+    if ((EUID == 0)); then (cd / && runuser -u nobody -- "$@"); else "$@"; fi
+}
+
+remove_sandbox() {
+    trap '' INT TERM HUP
+    local pid_file pid
+    while IFS= read -r pid_file; do
+        pid=$(head -1 "$pid_file" 2>/dev/null) || continue
+        # A file left by a crash may name a process id that has since been reused.
+        [[ $(readlink "/proc/$pid/cwd" || echo "${pid_file%/*}") == "${pid_file%/*}" ]] || continue
+        kill -QUIT "$pid" 2>/dev/null || continue
+        for _ in {1..100}; do
+            [[ -e $pid_file ]] || break
+            sleep 0.05
+        done
+    done < <(find "$sandbox" -name postmaster.pid)
+    rm -rf "$sandbox"
+}
+
+create_sandbox() {
+    # Not TMPDIR: the server's user must reach it, and a socket's path must be short.
+    sandbox=$(mktemp -d /tmp/timeid.XXXXXX)
+    trap remove_sandbox EXIT
+    trap 'exit 130' INT
+    trap 'exit 143' TERM HUP
+    umask 022
+    chmod 755 "$sandbox"
+    # None of the caller's connection settings may lead us to another server.
+    local variable
+    for variable in "${!PG@}"; do
+        [[ $variable == PG_CONFIG ]] || unset "$variable"
+    done
+}
+
+# copy_server PG_CONFIG ROOT: a server finds its folders relative to its executable, so a copy under
+# ROOT reads extensions from ROOT. Sets $bindir.
+copy_server() {
+    local pg_config=$1 root=$2 folder program original
+    for folder in "$("$pg_config" --pkglibdir)" "$("$pg_config" --sharedir)"; do
+        mkdir -p "$root$folder"
+        cp -RP "$folder/." "$root$folder"
+        find "$root$folder" -maxdepth 2 -name 'timeid*' -delete
+    done
+    original=$("$pg_config" --bindir)
+    bindir=$root$original
+    mkdir -p "$bindir"
+    for program in postgres initdb psql pgbench vacuumdb pg_{ctl,dump,dumpall,restore} \
+        pg_{basebackup,upgrade,controldata,resetwal}; do
+        [[ ! -e $original/$program ]] || cp "$original/$program" "$bindir"
+    done
+}
+
+# pgxs PG_CONFIG FOLDER ARGUMENTS...: some builds keep their compiler beside pg_config.
+pgxs() {
+    local pg_config=$1 folder=$2
+    shift 2
+    PATH=$PATH:$("$pg_config" --bindir) make -C "$folder" -j"$(nproc)" PG_CONFIG="$pg_config" "$@"
+}
+
+# install_timeid PG_CONFIG NAME: builds in $sandbox/NAME/build, and installs into a copy of the
+# server in $sandbox/NAME. Sets $bindir.
+install_timeid() {
+    local pg_config=$1 root=$sandbox/$2
+    echo "Building timeid for $("$pg_config" --version)"
+    copy_server "$pg_config" "$root"
+    # From a copy: make cannot cope with spaces in a path, nor with objects of another version.
+    mkdir "$root/build"
+    cp -R "$repo"/{Makefile,META.json,timeid.control,src,sql,expected} "$root/build"
+    quietly pgxs "$pg_config" "$root/build" clean
+    quietly pgxs "$pg_config" "$root/build" install DESTDIR="$root"
+}
+
+# start_server SETTING...: starts $bindir's server on a private socket, and points libpq at it.
+start_server() {
+    local folder=$sandbox/server
+    mkdir -m 700 "$folder"
+    ((EUID != 0)) || chown nobody "$folder"
+    quietly as_server_user "$bindir/initdb" -D "$folder/data" -U postgres -A trust -E UTF8 \
+        --no-locale --no-sync
+    printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$folder'" "$@" \
+        >>"$folder/data/postgresql.conf"
+    quietly as_server_user "$bindir/pg_ctl" -D "$folder/data" -l "$folder/log" start
+    export PGHOST=$folder PGUSER=postgres PGDATABASE=postgres
+}

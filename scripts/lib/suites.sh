@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Runs test suites and adds up their results. Source sandbox.sh first.
+
+passed=0 failed=0 skipped=0
+
+# tally STATUS REPORT: counts a JUnit report. A suite that failed without saying so counts as one.
+tally() {
+    local counts=(0 0 0)
+    if [[ -s $2 ]]; then
+        read -ra counts < <("${python:?}" "${repo:?}/scripts/lib/junit_counts.py" "$2")
+    fi
+    if (($1 != 0 && counts[1] == 0)); then counts[1]=1; fi
+    ((passed += counts[0], failed += counts[1], skipped += counts[2])) || true
+    rm -f "$2"
+}
+
+# run_unit_tests NAME CMAKE_OPTION...: the build stays in build/NAME, to be quick the next time.
+run_unit_tests() {
+    local build=${repo:?}/build/$1 report=${sandbox:?}/unit.xml status=0
+    echo "== Unit tests ($1)"
+    shift
+    quietly cmake -S "$repo" -B "$build" -DTIMEID_MODULE=OFF -DTIMEID_TESTS=ON "$@"
+    quietly cmake --build "$build" -j"$(nproc)"
+    # shellcheck disable=SC2086 # an emulator comes with its arguments
+    ${UNIT_TEST_RUNNER:-} "$build/test/unit/unit_tests" --gtest_brief=1 \
+        --gtest_output="xml:$report" || status=$?
+    tally "$status" "$report"
+}
+
+# run_regress PG_CONFIG BUILD_FOLDER: against the server that libpq is pointed at.
+run_regress() {
+    local log=${sandbox:?}/regress.log status=0 good bad
+    echo "== pg_regress"
+    pgxs "$1" "$2" -s installcheck >"$log" 2>&1 || status=$?
+    good=$(grep -cE '^ok |\.\.\. ok ' "$log") || true
+    bad=$(grep -cE '^not ok |\.\.\. FAILED ' "$log") || true
+    if ((status != 0)); then
+        cat "$log" "$2/regression.diffs" || true
+        ((bad > 0)) || bad=1
+    fi
+    echo "$good ok, $bad not ok"
+    ((passed += good, failed += bad)) || true
+}
+
+# run_pytest ARGUMENT...: servers come from $bindir.
+run_pytest() {
+    local report=${sandbox:?}/pytest.xml status=0
+    echo "== pytest $*"
+    # Twice the cores, because these tests mostly wait for clocks and servers.
+    (cd "${repo:?}" && TIMEID_BINDIR=${bindir:-} TIMEID_SANDBOX=$sandbox "${python:?}" -B -m pytest \
+        -n "$(($(nproc) < 4 ? 2 * $(nproc) : 8))" --junitxml="$report" "$@") || status=$?
+    tally "$status" "$report"
+}
+
+need_test_packages() {
+    need cmake command -v cmake
+    need libgtest-dev has_header gtest/gtest.h
+    need faketime command -v faketime
+    need_python pytest
+    need_python pytest-xdist xdist
+    need_python pytest-timeout pytest_timeout
+    need_python psycopg
+    need_python numpy
+}
+
+report_totals() {
+    local totals="$passed passed, $failed failed"
+    ((skipped == 0)) || echo "$skipped skipped; each reason is above"
+    echo "$totals"
+    ((failed == 0))
+}

@@ -67,10 +67,17 @@ copy_server() {
     original=$("$pg_config" --bindir)
     bindir=$root$original
     mkdir -p "$bindir"
-    for program in postgres initdb psql pgbench vacuumdb pg_{ctl,dump,dumpall,restore} \
+    for program in postgres initdb psql pgbench vacuumdb pg_{config,ctl,dump,dumpall,restore} \
         pg_{basebackup,upgrade,controldata,resetwal}; do
         [[ ! -e $original/$program ]] || cp "$original/$program" "$bindir"
     done
+
+    # Conda's builds do not: their prefix is written into them on installation, with NULs to spare.
+    if [[ $("$bindir/pg_config" --sharedir) != "$root"/* ]]; then
+        ROOT=$root PREFIX=${original%/bin} perl -0777 -pi -e '
+            my $room = "\0" x length $ENV{ROOT};
+            s{(\Q$ENV{PREFIX}\E/[^\0]*\0)$room}{$ENV{ROOT}$1}g' "$bindir"/*
+    fi
 }
 
 # pgxs PG_CONFIG FOLDER ARGUMENTS...: some builds keep their compiler beside pg_config.

@@ -1,0 +1,81 @@
+"""Checks fence.pml with Spin. Needs no server: python3 -m pytest test/model"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+MODEL = Path(__file__).with_name("fence.pml")
+# With no skew allowed, the slightest false reading is an error.
+SOUND_CLOCK = "SOUND_CLOCK MAX_SKEW=0"
+
+
+@pytest.fixture
+def search(tmp_path):
+    """Searches the model with these macros defined, and returns the verifier's report."""
+    # As support.require(), whose module cannot be imported without a server.
+    if not shutil.which("spin"):
+        (pytest.fail if os.environ.get("TIMEID_REQUIRE_TOOLS") else pytest.skip)("needs spin")
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def search(macros, optimize="-O1"):
+        shutil.copy(MODEL, tmp_path)
+        run("spin", *(f"-D{macro}" for macro in macros.split()), "-a", MODEL.name)
+        run("cc", optimize, "-w", "-DSAFETY", "-DMEMLIM=2048", "-o", "pan", "pan.c")
+        # -b makes the depth limit an error, where it would cut the search short.
+        report = run("./pan", "-b", "-m100000", "-w24")
+        print(report)
+        return report
+
+    return search
+
+
+def assert_exhaustive_and_clean(report):
+    assert "Full statespace search" in report and "errors: 0" in report
+    assert not re.search("not completed|too small|out of memory|MEMLIM", report)
+    assert int(re.search(r"(\d+) states, stored", report)[1]) > 100_000
+
+
+def test_ids_are_unique_and_in_order_whatever_the_clock_and_crashes_do(search):
+    report = search("")
+    assert_exhaustive_and_clean(report)
+    # A branch that is never taken would prove nothing. The processes loop, so they have no end.
+    assert set(re.findall(r'state \d+, "(.*)"', report)) == {"-end-"}
+
+
+@pytest.mark.parametrize(
+    "macros",
+    ["WORKERS=1 SEQUENCES=2", "BACKENDS=3 WORKERS=1 LAST_MS=1 LEAD=1 MAX_SKEW=0"],
+    ids=["two-ids-a-millisecond", "three-backends"],
+)
+def test_ids_are_unique_and_in_order_at_other_sizes(search, macros):
+    assert_exhaustive_and_clean(search(macros))
+
+
+def test_sound_clock_never_gives_a_skew_error(search):
+    assert_exhaustive_and_clean(search(SOUND_CLOCK))
+
+
+# Order breaks on the way to most duplicates, so it is ignored where a duplicate is to be shown.
+@pytest.mark.parametrize(
+    "bug, macros, promise",
+    [
+        ("NO_FENCE", "IGNORE_ORDER", "is_unique"),
+        ("NO_FLUSH", "IGNORE_ORDER", "is_unique"),
+        ("FLOOR_AFTER_UNLOCK", "IGNORE_ORDER", "is_unique"),
+        ("STORE_WITHOUT_COMPARE", "IGNORE_ORDER", "is_unique"),
+        ("REMEMBERED_WORKER", SOUND_CLOCK, "is_in_order"),
+        ("CLOCK_BEFORE_WORD", SOUND_CLOCK, "skew_error_is_true"),
+        ("NO_WAIT", SOUND_CLOCK, "skew_error_is_true"),
+    ],
+)
+def test_broken_protocol_is_caught(search, bug, macros, promise):
+    report = search(f"BUG_{bug} {macros}", optimize="-O0")
+    assert f"assertion violated {promise} " in report

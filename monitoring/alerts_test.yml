@@ -1,0 +1,117 @@
+# promtool test rules monitoring/alerts_test.yml
+rule_files:
+  - alerts.yml
+evaluation_interval: 1m
+
+tests:
+  - name: one skew error fires once for its server, and then clears
+    interval: 1m
+    input_series:
+      - series: snowflake_clock_skew_errors_total{instance="a",datname="shop"}
+        values: 0x9 1x20
+      - series: snowflake_clock_skew_errors_total{instance="a",datname="blog"}
+        values: 0x9 1x20
+      - series: snowflake_clock_skew_errors_total{instance="b"}
+        values: 0x30
+    alert_rule_test:
+      - {alertname: SnowflakeClockSkewErrors, eval_time: 9m, exp_alerts: []}
+      - alertname: SnowflakeClockSkewErrors
+        eval_time: 10m
+        exp_alerts: &skew_on_a
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: a refuses Snowflakes because its clock is behind
+              description: >-
+                Correct the clock or wait. If it was ahead by mistake, see snowflake_reset_clock().
+      - {alertname: SnowflakeClockSkewErrors, eval_time: 16m, exp_alerts: []}
+
+  - name: old skew errors and a restart stay quiet, and errors after a restart fire
+    interval: 1m
+    input_series:
+      - series: snowflake_clock_skew_errors_total{instance="a"}
+        values: 7x19 2x5
+      - series: snowflake_clock_skew_errors_total{instance="b"}
+        values: 7x9 0x15
+    alert_rule_test:
+      - {alertname: SnowflakeClockSkewErrors, eval_time: 5m, exp_alerts: []}
+      - {alertname: SnowflakeClockSkewErrors, eval_time: 11m, exp_alerts: []}
+      - {alertname: SnowflakeClockSkewErrors, eval_time: 21m, exp_alerts: *skew_on_a}
+
+  - name: overflow fires once it has lasted
+    interval: 1m
+    input_series:
+      - series: snowflake_sequence_overflows_total{instance="a"}
+        values: 0+30000x20 600000x10
+    alert_rule_test:
+      - {alertname: SnowflakeSustainedOverflow, eval_time: 14m, exp_alerts: []}
+      - alertname: SnowflakeSustainedOverflow
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a keeps waiting for the next millisecond
+              description: >-
+                Each worker id gives 1,024 Snowflakes a millisecond. Raise timeid.worker_count, into
+                ids that no other server owns.
+      - {alertname: SnowflakeSustainedOverflow, eval_time: 27m, exp_alerts: []}
+
+  - name: a short bulk load, and a trickle seen through two databases, stay quiet
+    interval: 1m
+    input_series:
+      - series: snowflake_sequence_overflows_total{instance="a"}
+        values: 0+60000x8 480000x20
+      - series: snowflake_sequence_overflows_total{instance="b",datname="shop"}
+        values: 0+4200x30
+      - series: snowflake_sequence_overflows_total{instance="b",datname="blog"}
+        values: 0+4200x30
+    alert_rule_test:
+      - {alertname: SnowflakeSustainedOverflow, eval_time: 11m, exp_alerts: []}
+      - {alertname: SnowflakeSustainedOverflow, eval_time: 17m, exp_alerts: []}
+      - {alertname: SnowflakeSustainedOverflow, eval_time: 28m, exp_alerts: []}
+
+  - name: two servers whose ranges overlap fire for the id that they share
+    interval: 1m
+    input_series:
+      - series: snowflake_worker_info{instance="a",region_id="2",worker_id="4"}
+        values: 1x5
+      - series: snowflake_worker_info{instance="a",region_id="2",worker_id="5"}
+        values: 1x5
+      - series: snowflake_worker_info{instance="b",job="x",region_id="2",worker_id="5"}
+        values: 1x5
+      - series: snowflake_worker_info{instance="b",job="y",region_id="2",worker_id="5"}
+        values: 1x5
+    alert_rule_test:
+      - alertname: SnowflakeWorkerIdShared
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {region_id: "2", worker_id: "5", severity: critical}
+            exp_annotations:
+              summary: 2 servers are worker 5 of region 2
+              description: >-
+                They can issue the same Snowflake. Find them in snowflake_worker_info, and give each a
+                timeid.worker_id of its own.
+
+  - name: one server seen through several databases and jobs, or another region, stays quiet
+    interval: 1m
+    input_series:
+      - series: snowflake_worker_info{instance="a",job="x",datname="shop",region_id="0",worker_id="1"}
+        values: 1x10
+      - series: snowflake_worker_info{instance="a",job="x",datname="blog",region_id="0",worker_id="1"}
+        values: 1x10
+      - series: snowflake_worker_info{instance="a",job="y",datname="shop",region_id="0",worker_id="1"}
+        values: 1x10
+      - series: snowflake_worker_info{instance="b",job="x",datname="shop",region_id="1",worker_id="1"}
+        values: 1x10
+    alert_rule_test:
+      - {alertname: SnowflakeWorkerIdShared, eval_time: 10m, exp_alerts: []}
+
+  - name: a failover that hands the worker id over stays quiet
+    interval: 1m
+    input_series:
+      - series: snowflake_worker_info{instance="old",region_id="0",worker_id="1"}
+        values: 1x5 stale
+      - series: snowflake_worker_info{instance="new",region_id="0",worker_id="1"}
+        values: _x5 1x5
+    alert_rule_test:
+      - {alertname: SnowflakeWorkerIdShared, eval_time: 5m, exp_alerts: []}
+      - {alertname: SnowflakeWorkerIdShared, eval_time: 7m, exp_alerts: []}

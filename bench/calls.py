@@ -1,0 +1,146 @@
+"""The cost of one call: generators, text forms and ciphers."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from context import Context
+from keys import BUILT_IN_V7, ONE_WORKER, OUR_SNOWFLAKE, OUR_V7, SEQUENCE, install_extension
+from report import Bars, Table, interleave, medians, progress, seconds
+from server import Connection
+
+CAP_PER_SECOND = 1_024_000
+FLOOR = "bench_floor()"
+
+
+@dataclass(frozen=True)
+class Call:
+    expression: str
+    source: str = "series"
+    worker_count: int = 16
+
+
+@dataclass(frozen=True)
+class Contest:
+    ours: Call
+    theirs: Call
+    speedup: float  # the least that counts as met
+
+
+def over(source: str, ours: str, theirs: str, speedup: float) -> Contest:
+    return Contest(Call(ours, source), Call(theirs, source), speedup)
+
+
+CONTESTS = [
+    over("flakes", "base62_encode(id)", "id::text", 1),
+    Contest(Call("base62_decode(code)", "codes"), Call("digits::bigint", "decimals"), 1),
+]
+
+INPUTS = {
+    "flakes": "SELECT snowflake_next() AS id FROM series",
+    "codes": "SELECT base62_encode(id) AS code FROM flakes",
+    "decimals": "SELECT id::text AS digits FROM flakes",
+}
+
+
+def prepare(connection: Connection, rows: int) -> None:
+    # In a subquery's select list, generate_series has no tuplestore to hide the differences.
+    connection.execute(
+        f"""CREATE FUNCTION {FLOOR} RETURNS bigint LANGUAGE c AS 'bench_floor';
+            CREATE TEMP VIEW series AS SELECT generate_series(1, {rows}) AS n;
+            SET temp_buffers = '1GB'"""
+    )
+    for name, query in INPUTS.items():
+        connection.execute(f"CREATE TEMP TABLE {name} AS {query}")
+        connection.execute(f"VACUUM FREEZE {name}")
+
+
+def run_call(connection: Connection, call: Call) -> float:
+    connection.execute(f"SET timeid.worker_count = {call.worker_count}")
+    return seconds(connection, f"SELECT count({call.expression}) FROM {call.source}")
+
+
+def cpu_seconds(connection: Connection) -> float:
+    fields = Path(f"/proc/{connection.info.backend_pid}/stat").read_text().split(")")[-1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def private_kilobytes(connection: Connection) -> int:
+    status = Path(f"/proc/{connection.info.backend_pid}/status").read_text()
+    return int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
+
+
+def run(context: Context) -> None:
+    connection, report, rows = context.server.connect(), context.report, context.rows(1_000_000)
+    prepare(connection, rows)
+    has_pgcrypto = install_extension(connection, "pgcrypto")
+
+    generators = {key: Call(key.expression, "series", key.worker_count) for key in context.keys}
+    contests = [
+        contest
+        for contest in CONTESTS
+        if (has_pgcrypto or "gen_random_bytes" not in contest.theirs.expression)
+        and (BUILT_IN_V7 in generators or contest.theirs.expression != BUILT_IN_V7.expression)
+    ]
+    calls = [Call(FLOOR), *generators.values()]
+    calls += [call for contest in contests for call in (contest.ours, contest.theirs)]
+    samples = interleave(
+        "calls",
+        list(dict.fromkeys(calls)),
+        lambda call: run_call(connection, call),
+        context.rounds(9),
+    )
+    cost = {call: time / rows * 1e9 for call, time in medians(samples).items()}
+    key_cost = {key: cost[call] for key, call in generators.items()}
+
+    if BUILT_IN_V7 in key_cost:
+        report.at_least(
+            "UUIDv7 against built-in `uuidv7()`", key_cost[BUILT_IN_V7] / key_cost[OUR_V7], 7
+        )
+    report.at_least(
+        "Snowflake, 16 workers, against `nextval()`",
+        key_cost[SEQUENCE] / key_cost[OUR_SNOWFLAKE],
+        3,
+    )
+    report.at_least(
+        "Snowflake, 1 worker, share of the layout's cap",
+        100e9 / key_cost[ONE_WORKER] / CAP_PER_SECOND,
+        95,
+        "%",
+    )
+    cpu_before = cpu_seconds(connection)
+    elapsed = run_call(connection, generators[ONE_WORKER])
+    report.at_most(
+        "Snowflake, 1 worker, time awake at the cap",
+        100 * (cpu_seconds(connection) - cpu_before) / elapsed,
+        25,
+        "%",
+    )
+
+    by_cost = {key.name: key_cost[key] for key in sorted(key_cost, key=key_cost.__getitem__)}
+    table = Table("Cost per id", ["Generator", "ns per row", "Million per second"])
+    for name, nanos in {"floor: a C function returning 0": cost[Call(FLOOR)], **by_cost}.items():
+        table.rows.append([name, f"{nanos:,.0f}", f"{1000 / nanos:.2f}"])
+    ours = {key.name for key in context.keys if key.is_ours}
+    report.panels.append(Bars("Nanoseconds per id", by_cost, ours))
+
+    others = Table("Cost of other calls", ["Ours", "ns per row", "Against", "ns per row"])
+    for contest in contests:
+        names = [f"`{call.expression}`" for call in (contest.ours, contest.theirs)]
+        mine, theirs = cost[contest.ours], cost[contest.theirs]
+        others.rows.append([names[0], f"{mine:,.0f}", names[1], f"{theirs:,.0f}"])
+        report.at_least(" against ".join(names), theirs / mine, contest.speedup)
+    report.tables += [table, others]
+
+
+def run_memory(context: Context) -> None:
+    connection = context.server.connect()
+    query = """SELECT count(gen_random_uuid_v7()), count(base62_encode(snowflake_next()))
+               FROM (SELECT generate_series(1, {})) series"""
+    connection.execute(query.format(1_000_000))
+    before = private_kilobytes(connection)
+    progress("memory: calling each generator")
+    connection.execute(query.format(context.rows(100_000_000)))
+    growth = private_kilobytes(connection) - before
+    context.report.at_most("Backend's growth over 100 million calls", growth, 16, " kB")

@@ -1,0 +1,115 @@
+"""Filling a table: one large INSERT, and single-row transactions."""
+
+import re
+import statistics
+
+from context import Context
+from keys import (
+    BUILT_IN_V4,
+    ONE_WORKER,
+    OUR_SNOWFLAKE,
+    OUR_V7,
+    PLPGSQL_SNOWFLAKE,
+    PLPGSQL_V7,
+    SEQUENCE,
+    Key,
+)
+from report import Bars, Table, interleave, medians, seconds
+from server import Connection
+
+CLIENTS = (1, 2, 8)
+
+
+def contenders(context: Context) -> list[Key]:
+    return [key for key in context.keys if key not in (ONE_WORKER, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)]
+
+
+def create_table(connection: Connection, name: str, key: Key) -> None:
+    connection.execute(f"DROP TABLE IF EXISTS {name}")
+    connection.execute(f"CREATE TABLE {name} ({key.column}, payload integer)")
+
+
+def measure_bulk(context: Context, rows: int, rounds: int) -> dict[Key, float]:
+    connection = context.server.connect()
+    sizes: dict[Key, tuple[int, ...]] = {}
+
+    def fill(key: Key) -> float:
+        create_table(connection, "bulk", key)
+        connection.execute("CHECKPOINT")
+        start = connection.value("SELECT pg_current_wal_insert_lsn()::text")
+        time = seconds(connection, f"INSERT INTO bulk (payload) SELECT generate_series(1, {rows})")
+        sizes[key] = connection.rows(
+            "SELECT pg_relation_size('bulk_pkey'), (pg_current_wal_insert_lsn() - %s)::bigint",
+            start,
+        )[0]
+        return time
+
+    times = medians(interleave(f"inserting {rows:,} rows", contenders(context), fill, rounds))
+    connection.execute("DROP TABLE bulk")
+    table = Table(f"Inserting {rows:,} rows", ["Primary key", "Seconds", "Index MB", "WAL MB"])
+    for key in sorted(times, key=times.__getitem__):
+        megabytes = [f"{size / 2**20:,.0f}" for size in sizes[key]]
+        table.rows.append([key.name, f"{times[key]:.2f}", *megabytes])
+    context.report.tables.append(table)
+    return times
+
+
+def run_bulk(context: Context) -> None:
+    times = measure_bulk(context, context.rows(1_000_000), context.rounds(7))
+    context.report.at_least(
+        "Inserting 1 million rows, UUIDv7 against identity", times[SEQUENCE] / times[OUR_V7], 1
+    )
+
+
+def run_large(context: Context) -> None:
+    rows = context.rows(10_000_000)
+    times = measure_bulk(context, rows, context.rounds(1))
+    context.report.at_least(
+        "Inserting 10 million rows, UUIDv7 against UUIDv4", times[BUILT_IN_V4] / times[OUR_V7], 3
+    )
+    values = {key.name: times[key] for key in sorted(times, key=times.__getitem__)}
+    ours = {key.name for key in times if key.is_ours}
+    context.report.panels.append(Bars(f"Seconds to insert {rows:,} rows", values, ours))
+
+
+def measure_transactions(context: Context, clients: int) -> dict[Key, list[float]]:
+    connection = context.server.connect()
+    tables = {key: f"single_{number}" for number, key in enumerate(contenders(context))}
+    for key, name in tables.items():
+        create_table(connection, name, key)
+
+    def per_second(key: Key) -> float:
+        output = context.server.run(
+            "pgbench",
+            "-n",
+            "-M",
+            "prepared",
+            "-c",
+            clients,
+            "-j",
+            min(clients, 2),
+            "-f",
+            "-",
+            *(("-t", 20) if context.is_quick else ("-T", 1)),
+            stdin=f"INSERT INTO {tables[key]} (payload) VALUES (1)",
+        )
+        return float(re.findall(r"tps = ([\d.]+)", output)[-1])
+
+    return interleave(f"pgbench, {clients} clients", list(tables), per_second, context.rounds(11))
+
+
+def run_transactions(context: Context) -> None:
+    samples = {clients: measure_transactions(context, clients) for clients in CLIENTS}
+    table = Table(
+        "Single-row transactions per second",
+        ["Primary key", *(f"{clients} client{'s' * (clients > 1)}" for clients in CLIENTS)],
+    )
+    for key in contenders(context):
+        table.rows.append([key.name, *(f"{medians(samples[c])[key]:,.0f}" for c in CLIENTS)])
+    context.report.tables.append(table)
+
+    for clients in (1, 8):
+        # Round by round, because the disk's speed drifts by more than the margin.
+        pairs = zip(samples[clients][OUR_SNOWFLAKE], samples[clients][SEQUENCE])
+        share = 100 * statistics.median(ours / identity for ours, identity in pairs)
+        context.report.at_least(f"pgbench -c {clients}, Snowflake against identity", share, 97, "%")

@@ -1,0 +1,72 @@
+"""The ways to make a key that the benchmark compares."""
+
+from dataclasses import dataclass
+
+from server import Connection
+
+# What people write when they have no extension.
+SNIPPETS = """
+CREATE FUNCTION plpgsql_uuidv7() RETURNS uuid LANGUAGE plpgsql AS $$
+DECLARE
+    millis constant bigint := floor(date_part('epoch', clock_timestamp()) * 1000);
+    v4 constant text := replace(gen_random_uuid()::text, '-', '');
+BEGIN
+    RETURN lpad(to_hex(millis), 12, '0') || '7' || substr(v4, 14);
+END
+$$;
+
+CREATE SEQUENCE plpgsql_counter;
+CREATE FUNCTION plpgsql_snowflake() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    millis constant bigint := floor(date_part('epoch', clock_timestamp()) * 1000);
+BEGIN
+    RETURN (millis - 1704067200000) << 23 | (1 << 10) | nextval('plpgsql_counter') % 1024;
+END
+$$;
+"""
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    type: str
+    expression: str
+    is_ours: bool = False
+    worker_count: int = 16
+
+    @property
+    def column(self) -> str:
+        if self == SEQUENCE:
+            return "id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY"
+        return f"id {self.type} PRIMARY KEY DEFAULT {self.expression}"
+
+
+OUR_V7 = Key("timeid UUIDv7", "uuid", "gen_random_uuid_v7()", is_ours=True)
+OUR_SNOWFLAKE = Key("timeid Snowflake, 16 workers", "bigint", "snowflake_next()", is_ours=True)
+ONE_WORKER = Key("timeid Snowflake, 1 worker", "bigint", "snowflake_next()", True, worker_count=1)
+SEQUENCE = Key("nextval() or identity", "bigint", "nextval('counter')")
+BUILT_IN_V7 = Key("built-in uuidv7()", "uuid", "pg_catalog.uuidv7()")
+BUILT_IN_V4 = Key("built-in UUIDv4", "uuid", "pg_catalog.gen_random_uuid()")
+PLPGSQL_V7 = Key("PL/pgSQL UUIDv7", "uuid", "plpgsql_uuidv7()")
+PLPGSQL_SNOWFLAKE = Key("PL/pgSQL Snowflake", "bigint", "plpgsql_snowflake()")
+PEERS = {
+    "pg_uuidv7": Key("pg_uuidv7", "uuid", "uuid_generate_v7()"),
+    "snowflake": Key("pgEdge snowflake", "bigint", "snowflake.nextval('peer_counter')"),
+}
+
+
+def install_extension(connection: Connection, name: str) -> bool:
+    if not connection.rows("SELECT 1 FROM pg_available_extensions WHERE name = %s", name):
+        return False
+    connection.execute(f"CREATE EXTENSION IF NOT EXISTS {name}")
+    return True
+
+
+def install_keys(connection: Connection) -> list[Key]:
+    """Returns those that this server has."""
+    connection.execute("CREATE SEQUENCE counter; CREATE SEQUENCE peer_counter;" + SNIPPETS)
+    keys = [OUR_V7, OUR_SNOWFLAKE, ONE_WORKER, SEQUENCE, BUILT_IN_V4]
+    if connection.info.server_version >= 180000:
+        keys.append(BUILT_IN_V7)
+    keys += [key for name, key in PEERS.items() if install_extension(connection, name)]
+    return keys + [PLPGSQL_V7, PLPGSQL_SNOWFLAKE]

@@ -1,0 +1,92 @@
+"""Runs the benchmark's parts on one server, and writes a table and a chart."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+from typing import Callable
+
+import calls
+import chart
+import inserts
+from context import Context
+from keys import install_keys
+from report import Report, progress
+from server import Server
+
+REPO = Path(__file__).resolve().parents[1]
+
+PARTS: dict[str, Callable[[Context], None]] = {
+    "calls": calls.run,
+    "memory": calls.run_memory,
+    "inserts": inserts.run_bulk,
+    "large-inserts": inserts.run_large,
+    "pgbench": inserts.run_transactions,
+}
+
+SETTINGS = {
+    "timeid.worker_id": 16,
+    "timeid.worker_count": 16,
+    "snowflake.node": 1,
+    # These would charge some candidates for work that is not theirs.
+    "jit": "off",
+    "max_parallel_workers_per_gather": 0,
+    "autovacuum": "off",
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("bench/run", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(PARTS)}")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, only to see that it runs")
+    parser.add_argument("--publish", action="store_true", help="write to docs/, not build/bench/")
+    parser.add_argument("--check-arguments", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no part {unknown.pop()}; there are: {', '.join(PARTS)}")
+    if arguments.publish and (arguments.parts or arguments.quick):
+        parser.error("--publish needs the whole benchmark")
+    return arguments
+
+
+def describe(server: Server) -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    version = server.value("SHOW server_version").split()[0]
+    return f"PostgreSQL {version} on {os.cpu_count()} cores of {(models or ['this machine'])[0]}."
+
+
+def write(report: Report, machine: str, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    page = folder / "benchmarks.md"
+    start, end = "<!-- written by bench/run -->\n", "<!-- end of what bench/run writes -->\n"
+    text = page.read_text() if page.exists() else start + end
+    results = f"{start}{machine}\n\n{report.markdown()}\n{end}"
+    page.write_text(text.partition(start)[0] + results + text.partition(end)[2])
+    if report.panels:
+        chart.draw(report.panels, machine, folder / "benchmarks.png")
+    print(f"\n{machine}\n\n{report.markdown()}\nWritten to {folder}")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.check_arguments:
+        return
+    server = Server(Path(os.environ["TIMEID_BINDIR"])).initdb().configure(SETTINGS).start()
+    try:
+        server.execute("CREATE EXTENSION timeid")
+        context = Context(server, install_keys(server.connect()), Report(), arguments.quick)
+        names = list(dict.fromkeys(arguments.parts or PARTS))
+        for number, name in enumerate(names, 1):
+            progress(f"== {name} ({number} of {len(names)})")
+            PARTS[name](context)
+        write(
+            context.report,
+            describe(server),
+            REPO / ("docs" if arguments.publish else "build/bench"),
+        )
+    finally:
+        server.remove()
+
+
+if __name__ == "__main__":
+    main()

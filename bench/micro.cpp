@@ -1,0 +1,54 @@
+// The core alone, without the executor around it: for tuning one function at a time.
+#include <benchmark/benchmark.h>
+
+#include <array>
+#include <memory>
+
+#include "bridge/convert.hpp"
+#include "core/base62.hpp"
+#include "core/generator.hpp"
+#include "core/uuidv7.hpp"
+
+namespace timeid {
+namespace {
+
+constexpr std::int64_t kSnowflake = 7234567890123456789;
+
+template <class Call>
+void repeat(benchmark::State& state, Call call) {
+    while (state.KeepRunning()) {
+        benchmark::DoNotOptimize(call());
+    }
+}
+
+void read_clock(benchmark::State& state) {
+    repeat(state, bridge::read_clock);
+}
+BENCHMARK(read_clock);
+
+void uuidv7_next(benchmark::State& state) {
+    uuidv7::Generator generator;
+    std::uint64_t random = 1;
+    repeat(state, [&] { return generator.next(bridge::read_clock(), random *= kSnowflake); });
+}
+BENCHMARK(uuidv7_next);
+
+void snowflake_claim(benchmark::State& state) {
+    const auto generator = std::make_unique<snowflake::Generator>();
+    repeat(state, [&] { return generator->claim({.worker_count = 64}, bridge::read_clock); });
+}
+BENCHMARK(snowflake_claim);
+
+void base62_encode(benchmark::State& state) {
+    std::array<char, TIMEID_BASE62_BIGINT_DIGITS> code{};
+    repeat(state, [&] { return base62::encode(kSnowflake, 7, code.data()); });
+}
+BENCHMARK(base62_encode);
+
+void base62_decode(benchmark::State& state) {
+    repeat(state, [] { return base62::decode("8cQOeier2qT"); });
+}
+BENCHMARK(base62_decode);
+
+}  // namespace
+}  // namespace timeid

@@ -44,8 +44,9 @@ def nodes(shared_server, make_server):
 @pytest.mark.parametrize("key", ["id", "shop"])
 def test_citus_takes_writes_through_every_node_without_a_duplicate(nodes, key):
     coordinator = nodes[0].connect()
-    coordinator.execute("CREATE TABLE orders (id bigint NOT NULL DEFAULT snowflake_next(),"
-                        " shop int, via int)")
+    coordinator.execute(
+        "CREATE TABLE orders (id bigint NOT NULL DEFAULT snowflake_next()," " shop int, via int)"
+    )
     coordinator.execute("SELECT create_distributed_table('orders', %s)", [key])
 
     def write(via):

@@ -7,8 +7,16 @@ import psycopg
 import pytest
 
 from server import AS_SERVER_USER, Connection, wait_until
-from support import (fails, in_parallel, next_id, next_ids, require, require_program,
-                     strictly_rising, worker_of)
+from support import (
+    fails,
+    in_parallel,
+    next_id,
+    next_ids,
+    require,
+    require_program,
+    strictly_rising,
+    worker_of,
+)
 
 
 def make_twins(make_server, worker_ids, settings=None):
@@ -28,25 +36,30 @@ def test_each_server_behind_foreign_partitions_makes_its_own_ids(make_server):
     router.execute("CREATE TABLE orders (id bigint, shop int) PARTITION BY LIST (shop)")
     shards = make_twins(make_server, [1, 2, 3])
     for n, shard in enumerate(shards, 1):
-        shard.execute("CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next(),"
-                      " shop int)")
-        router.execute(f"""
+        shard.execute(
+            "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next()," " shop int)"
+        )
+        router.execute(
+            f"""
             CREATE SERVER shard{n} FOREIGN DATA WRAPPER postgres_fdw
                 OPTIONS (host '{shard.folder}', port '{shard.port}', dbname 'postgres');
             CREATE USER MAPPING FOR postgres SERVER shard{n} OPTIONS (user 'postgres');
             CREATE FOREIGN TABLE orders{n} PARTITION OF orders FOR VALUES IN ({n})
-                SERVER shard{n} OPTIONS (table_name 'orders')""")
+                SERVER shard{n} OPTIONS (table_name 'orders')"""
+        )
     one_each = "INSERT INTO orders (shop) VALUES (1), (2), (3) RETURNING id"
 
     # postgres_fdw sends every column, so a shard's DEFAULT never applies. A trigger does.
     with fails("23502"):
         router.execute(one_each)
     for shard in shards:
-        shard.execute("""
+        shard.execute(
+            """
             CREATE FUNCTION fill_id() RETURNS trigger LANGUAGE plpgsql
                 AS 'BEGIN NEW.id := public.snowflake_next(); RETURN NEW; END';
             CREATE TRIGGER fill_id BEFORE INSERT ON orders
-                FOR EACH ROW WHEN (NEW.id IS NULL) EXECUTE FUNCTION fill_id()""")
+                FOR EACH ROW WHEN (NEW.id IS NULL) EXECUTE FUNCTION fill_id()"""
+        )
     assert [worker_of(id) for id in router.column(one_each)] == [1, 2, 3]
 
     router.execute("INSERT INTO orders (shop) SELECT 1 + n % 3 FROM generate_series(1, 297) n")
@@ -106,7 +119,8 @@ def connect_pooled(make_server):
     server = make_server(worker_id=7)
     users, config = server.folder / "users.txt", server.folder / "pgbouncer.ini"
     users.write_text('"app" ""\n')
-    config.write_text(f"""\
+    config.write_text(
+        f"""\
 [databases]
 postgres = host={server.folder} port={server.port}
 [pgbouncer]
@@ -117,13 +131,20 @@ auth_file = {users}
 pool_mode = transaction
 default_pool_size = 2
 server_round_robin = 1
-""")
+"""
+    )
     pooler = subprocess.Popen([program, config], cwd=server.folder, **AS_SERVER_USER)
 
     def connect():
         # Before 1.21, PgBouncer loses track of prepared statements.
-        return Connection.connect(host=str(server.folder), port=6432, dbname="postgres",
-                                  user="app", autocommit=True, prepare_threshold=None)
+        return Connection.connect(
+            host=str(server.folder),
+            port=6432,
+            dbname="postgres",
+            user="app",
+            autocommit=True,
+            prepare_threshold=None,
+        )
 
     def is_up():
         assert pooler.poll() is None, "PgBouncer is down"

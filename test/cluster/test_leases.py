@@ -1,0 +1,126 @@
+"""Worker ids leased to applications."""
+
+import time
+
+import pytest
+
+from support import fails, in_parallel
+
+ACQUIRE = "SELECT snowflake_worker_acquire(%s, '60 s')"
+RENEW = "SELECT snowflake_worker_renew(%s, %s, '60 s')"
+RELEASE = "SELECT snowflake_worker_release(%s, %s)"
+
+
+@pytest.fixture
+def server(make_server):
+    """Owns every worker id but 0."""
+    return make_server({"timeid.worker_count": 1023}, fake_clock=True)
+
+
+def test_concurrent_callers_share_out_exactly_the_free_ids(make_server):
+    server = make_server({"timeid.worker_count": 944}, worker_id=40)
+
+    def acquire_ten(number):
+        with server.connect() as connection:
+            return [connection.value(ACQUIRE, f"app {number}") for _ in range(10)]
+
+    leased = sum(in_parallel(acquire_ten, range(8)), [])
+    assert sorted(leased) == [*range(40), *range(984, 1024)]
+    with fails("55000", "no worker id is free"):
+        server.value(ACQUIRE, "one too many")
+
+
+def test_open_transaction_neither_blocks_nor_shares_its_lease(make_server):
+    server = make_server({"lock_timeout": "5s"})
+    with server.connect() as slow, slow.transaction():
+        assert slow.value(ACQUIRE, "slow") == 1023
+        assert server.value(ACQUIRE, "quick") == 1022
+
+
+def test_ids_of_other_databases_and_roles_are_not_leased(make_server):
+    server = make_server(worker_id=1023)
+    server.execute(
+        "ALTER DATABASE template1 SET timeid.worker_id = 1020",
+        "ALTER DATABASE template1 SET timeid.worker_count = 2",
+        "ALTER ROLE app SET timeid.worker_id = 1018",
+    )
+    with server.connect(options="-c timeid.worker_id=1022") as connection:
+        assert connection.value(ACQUIRE, "app") == 1017
+
+
+@pytest.mark.parametrize("ending, ends_after", [("expiry", 60), ("release", 0)])
+def test_id_is_reused_only_when_the_skew_has_passed_too(server, ending, ends_after):
+    start = int(time.time())
+    server.freeze_clock(start)
+    server.configure({"timeid.max_clock_skew": "5s"})
+    assert server.value(ACQUIRE, "first") == 0
+    if ending == "release":
+        assert server.value(RELEASE, 0, "first") is True
+
+    server.freeze_clock(start + ends_after + 5)
+    with fails("55000", "no worker id is free"):
+        server.value(ACQUIRE, "second")
+    with fails("55000", "holds no lease"):
+        server.value(RENEW, 0, "first")
+    server.freeze_clock(start + ends_after + 6)
+    assert server.value(ACQUIRE, "second") == 0
+    assert server.value(RELEASE, 0, "first") is False
+
+
+def test_only_the_holder_renews_and_only_while_the_id_is_not_the_servers(server):
+    start, holder = int(time.time()), 'it\'s "me"; %s'
+    server.freeze_clock(start)
+    server.value(ACQUIRE, holder)
+    server.freeze_clock(start + 50)
+    assert server.value(RENEW, 0, holder).timestamp() == start + 110
+    shorter = "SELECT snowflake_worker_renew(0, %s, '1 s')"
+    assert server.value(shorter, holder).timestamp() == start + 110
+    with fails("55000", '"other" holds no lease on worker id 0'):
+        server.value(RENEW, 0, "other")
+    assert server.value(RELEASE, 0, "other") is False
+
+    server.configure({"timeid.worker_id": 0})
+    with fails("55000", "now the server's"):
+        server.value(RENEW, 0, holder)
+
+
+def test_lease_outlives_a_crash_without_synchronous_commit(server):
+    server.configure({"synchronous_commit": "off", "wal_writer_delay": "10s"})
+    server.value(ACQUIRE, "first")
+    server.stop("immediate")
+    with fails("55000", "no worker id is free"):
+        server.start().value(ACQUIRE, "second")
+
+
+def test_leasing_needs_a_grant_and_nothing_more(db, connect_again):
+    with fails("42501"):
+        db.value(ACQUIRE, "app")
+    with fails("42501"):
+        db.execute("DELETE FROM snowflake_worker_leases")
+    connect_again("postgres").execute(
+        """GRANT EXECUTE ON FUNCTION snowflake_worker_acquire, snowflake_worker_renew,
+           snowflake_worker_release TO app"""
+    )
+    db.execute("SET search_path = ''")
+    assert db.value(
+        """SELECT public.snowflake_worker_release(id, 'app')
+           FROM public.snowflake_worker_acquire(holder => 'app', ttl => '1 min') id
+           WHERE public.snowflake_worker_renew(id, 'app', '2 min') > now()"""
+    )
+
+
+def test_bad_terms_are_refused(db, connect_again):
+    admin = connect_again("postgres")
+    for call, sqlstate in [
+        ("acquire('', '1 s')", "22023"),
+        ("acquire('app', '0')", "22023"),
+        ("acquire('app', '-1 min')", "22023"),
+        ("acquire('app', '1000000 years')", "22008"),
+        ("acquire(repeat('x', 1025), '1 s')", "54000"),
+        ("renew(1024, 'app', '1 s')", "22003"),
+        ("release(-1, 'app')", "22003"),
+    ]:
+        with fails(sqlstate):
+            admin.execute(f"SELECT snowflake_worker_{call}")
+    assert admin.value("SELECT snowflake_worker_acquire(NULL, '1 s')") is None
+    assert admin.value("SELECT count(*) FROM snowflake_worker_leases") == 0

@@ -51,7 +51,7 @@ $(c_objects): %.o: %.c
 # Without the server's include path, C++ cannot reach anything that raises an error by longjmp.
 cxx_cppflags = $(filter-out -I$(includedir_server) -I$(includedir_internal),$(CPPFLAGS))
 # A server built by a newer GCC passes on an option that GCC 12 refuses for C++.
-cxx_flags = $(filter-out -fexcess-precision=%,$(CXXFLAGS)) -std=c++20
+cxx_flags = $(filter-out -fexcess-precision=%,$(CXXFLAGS)) $(COPT) -std=c++20
 
 $(cxx_objects): %.o: %.cpp
 	@mkdir -p $(@D)

@@ -12,6 +12,15 @@ INSERT INTO links (url) VALUES ('https://example.com')
             extract_sequence(id);
 \set ECHO none
 
+SELECT :SERVER_VERSION_NUM >= 180000 AS has_built_in \gset
+\if :has_built_in
+\echo On this version a bare uuidv7() is the built-in function, so events switches to ours:
+\set ECHO queries
+ALTER TABLE events ALTER id SET DEFAULT gen_random_uuid_v7();
+\set ECHO none
+\echo
+\endif
+
 CREATE FUNCTION pg_temp.per_second(count integer, statement text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE

@@ -22,7 +22,11 @@ inline constexpr Alphabet kAlphabet{
 inline constexpr std::size_t kWordDigits = 10;
 
 constexpr std::uint64_t power(std::size_t exponent) noexcept {
-    return exponent == 0 ? 1 : kRadix * power(exponent - 1);
+    std::uint64_t result = 1;
+    while (exponent-- > 0) {
+        result *= kRadix;
+    }
+    return result;
 }
 
 /// Writes at least `min_width` digits and returns how many. `out` has room for that many, and

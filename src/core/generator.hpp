@@ -46,12 +46,13 @@ class Generator {
             Slot slot{slots_[settings.first_worker].load()};
             const Instant used = std::max({slot.time(), floor_.load(), at_least});
             const ClockReading now = read_clock();
-            const Instant time = std::max(used, to_instant(now));
+            // The greater of the two, but usually without waiting for a division.
+            const Instant time = now < used + milliseconds{1} ? used : to_instant(now);
 
             if (now < kEpoch && used == kEpoch) {
                 return {Claim::Status::kOutOfRange, to_instant(now), now};
             }
-            if (time - to_instant(now) > settings.max_skew) {
+            if (now < time - settings.max_skew) {
                 return {Claim::Status::kClockBehind, time, now};
             }
             if (time > kLastInstant) {
@@ -60,7 +61,7 @@ class Generator {
 
             // Always from the first worker: starting at a remembered one would break the order.
             int worker = settings.first_worker;
-            while (slot.time() == time && slot.full()) {
+            while (slot.word == Slot::of(time, TIMEID_MAX_SEQUENCE + 1).word) {
                 if (++worker == settings.first_worker + settings.worker_count) {
                     return {Claim::Status::kFull, time, now};
                 }
@@ -107,7 +108,6 @@ class Generator {
         constexpr int taken() const noexcept {
             return static_cast<int>(word & ((1U << kTakenBits) - 1));
         }
-        constexpr bool full() const noexcept { return taken() > TIMEID_MAX_SEQUENCE; }
     };
 
     bool replace(int worker, Slot expected, Slot desired) noexcept {

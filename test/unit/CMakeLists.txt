@@ -10,7 +10,7 @@ endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${test_sources})
-# One translation unit parses GoogleTest once, which more than halves the build.
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+option(TIMEID_UNITY_TESTS "Compile the tests as one file, which parses GoogleTest only once" ON)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TIMEID_UNITY_TESTS} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(unit_tests PRIVATE timeid_core ${gtest} Threads::Threads)
 add_test(NAME unit_tests COMMAND unit_tests)

@@ -12,6 +12,7 @@ from server import Connection
 
 CAP_PER_SECOND = 1_024_000
 FLOOR = "bench_floor()"
+KEY = "'thirty-two bytes, as for AES-256'"
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,29 @@ def over(source: str, ours: str, theirs: str, speedup: float) -> Contest:
 CONTESTS = [
     over("flakes", "base62_encode(id)", "id::text", 1),
     Contest(Call("base62_decode(code)", "codes"), Call("digits::bigint", "decimals"), 1),
+    *(
+        Contest(Call(call.replace("key", KEY), source), Call(BUILT_IN_V7.expression), 1)
+        for call, source in [
+            ("uuidv7_mask(id, key)", "uuids"),
+            ("snowflake_mask(id, key)", "flakes"),
+            ("short_code_encode(n, key)", "series"),
+            ("short_code_encode(n, key, 10)", "series"),
+        ]
+    ),
+    over("series", "random_token()", "encode(gen_random_bytes(32), 'hex')", 1),
+    over("uuids", "ulid_encode(id)", "id::text", 0.67),
+    over("uuids", "typeid_encode('user', id)", "id::text", 0.67),
+    Contest(Call("ulid_decode(code)", "ulids"), Call("id::text", "uuids"), 0.67),
+    Contest(Call("typeid_decode(code)", "typeids"), Call("id::text", "uuids"), 0.67),
 ]
 
 INPUTS = {
     "flakes": "SELECT snowflake_next() AS id FROM series",
     "codes": "SELECT base62_encode(id) AS code FROM flakes",
     "decimals": "SELECT id::text AS digits FROM flakes",
+    "uuids": "SELECT gen_random_uuid_v7() AS id FROM series",
+    "ulids": "SELECT ulid_encode(id) AS code FROM uuids",
+    "typeids": "SELECT typeid_encode('user', id) AS code FROM uuids",
 }
 
 
@@ -127,7 +145,9 @@ def run(context: Context) -> None:
 
     others = Table("Cost of other calls", ["Ours", "ns per row", "Against", "ns per row"])
     for contest in contests:
-        names = [f"`{call.expression}`" for call in (contest.ours, contest.theirs)]
+        names = [
+            f"`{call.expression.replace(KEY, 'key')}`" for call in (contest.ours, contest.theirs)
+        ]
         mine, theirs = cost[contest.ours], cost[contest.theirs]
         others.rows.append([names[0], f"{mine:,.0f}", names[1], f"{theirs:,.0f}"])
         report.at_least(" against ".join(names), theirs / mine, contest.speedup)

@@ -38,3 +38,7 @@ TimeidOutcome core_base62_encode_bytes(TimeidSlice bytes, TimeidBuffer* out) noe
 TimeidOutcome core_base62_decode_bytes(TimeidSlice code, TimeidBuffer* out) noexcept {
     return guarded([&] { return deliver(base62::decode_bytes(view(code)), out); });
 }
+
+TimeidOutcome core_base62_encode_fixed_width(TimeidSlice bytes, TimeidBuffer* out) noexcept {
+    return guarded([&] { return deliver(base62::encode_fixed_width(view(bytes)), out); });
+}

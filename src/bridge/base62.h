@@ -19,4 +19,7 @@ CORE_API TimeidOutcome core_base62_decode_decimal(TimeidSlice code,
 CORE_API TimeidOutcome core_base62_encode_bytes(TimeidSlice bytes, TimeidBuffer* out) CORE_NOEXCEPT;
 CORE_API TimeidOutcome core_base62_decode_bytes(TimeidSlice code, TimeidBuffer* out) CORE_NOEXCEPT;
 
+CORE_API TimeidOutcome core_base62_encode_fixed_width(TimeidSlice bytes,
+                                                      TimeidBuffer* out) CORE_NOEXCEPT;
+
 #endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -53,6 +54,12 @@ constexpr std::string_view trim(std::string_view text) noexcept {
         return text.substr(text.size());
     }
     return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+constexpr bool equals_in_any_case(std::string_view text, std::string_view lower_case) noexcept {
+    return std::ranges::equal(text, lower_case, [](char c, char lower) {
+        return c == lower || (c >= 'A' && c <= 'Z' && c - 'A' + 'a' == lower);
+    });
 }
 
 }  // namespace timeid

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iterator>
 
 #include "core/base62.hpp"
@@ -112,6 +113,15 @@ Result<std::string> decode_bytes(std::string_view code) {
         export_bits(value, std::back_inserter(bytes), 8);
     }
     return bytes;
+}
+
+Result<std::string> encode_fixed_width(std::string_view bytes) {
+    if (bytes.size() > TIMEID_BASE62_MAX_BYTES) {
+        return TIMEID_OVER_LIMIT;
+    }
+    const double width = std::ceil(8 * static_cast<double>(bytes.size()) / std::log2(kRadix));
+    const std::string digits = to_digits(from_bytes(bytes));
+    return std::string(static_cast<std::size_t>(width) - digits.size(), '0') + digits;
 }
 
 }  // namespace timeid::base62

@@ -18,4 +18,7 @@ Result<std::string> encode_bytes(std::string_view bytes);
 
 Result<std::string> decode_bytes(std::string_view code);
 
+/// Padded to the width of the greatest value that has as many bytes.
+Result<std::string> encode_fixed_width(std::string_view bytes);
+
 }  // namespace timeid::base62

@@ -1,6 +1,5 @@
 #include "core/extract.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "core/alphabet.hpp"
@@ -33,10 +32,7 @@ Result<AnyId> parse_decimal(std::string_view text) noexcept {
 
 std::string_view unwrap_uuid(std::string_view text) noexcept {
     constexpr std::string_view kUrn = "urn:uuid:";
-    const auto same_in_any_case = [](char c, char lower) {
-        return c == lower || (c >= 'A' && c <= 'Z' && c - 'A' + 'a' == lower);
-    };
-    if (std::ranges::equal(text.substr(0, kUrn.size()), kUrn, same_in_any_case)) {
+    if (equals_in_any_case(text.substr(0, kUrn.size()), kUrn)) {
         text.remove_prefix(kUrn.size());
     }
     if (text.starts_with('{') && text.ends_with('}')) {

@@ -16,6 +16,13 @@ enum {
     TIMEID_BASE62_MAX_DECIMAL_DIGITS = 19729,
     TIMEID_BASE62_BIGINT_DIGITS = 11,
     TIMEID_BASE62_UUID_DIGITS = 22,
+
+    /* FF1 needs a domain of at least a million, and a bigint holds ten digits. */
+    TIMEID_SHORT_CODE_MIN_LENGTH = 4,
+    TIMEID_SHORT_CODE_MAX_LENGTH = 10,
+
+    TIMEID_ULID_DIGITS = 26,
+    TIMEID_TYPEID_MAX_PREFIX = 63,
 };
 
 #endif

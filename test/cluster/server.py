@@ -130,16 +130,16 @@ class Server:
 
     def configure(self, settings: Mapping[str, Any]) -> Server:
         """Changes the configuration file; None removes a setting. A running server reloads."""
-        self.settings.update(settings)
+        # The stamp shows when the file is read; pg_conf_load_time() may be frozen.
+        stamp = str(time.monotonic_ns())
+        self.settings.update({**settings, "test.stamp": stamp})
         conf = self.data / "settings.conf"
         lines = [f"{name} = '{to}'\n" for name, to in self.settings.items() if to is not None]
         self._replace(conf, "".join(lines))
         if self.postmaster:
             with self.connect() as connection:
-                loaded = "SELECT pg_conf_load_time()"
-                before = connection.value(loaded)
                 connection.execute("SELECT pg_reload_conf()")
-                wait_until(lambda: connection.value(loaded) != before, "the file is reloaded")
+                wait_until(lambda: connection.value("SHOW test.stamp") == stamp, "it is reloaded")
             # The postmaster accepts again only when it has signalled every other backend too.
             self.connect().close()
         return self

@@ -88,6 +88,13 @@ TEST(Base62, BytesAndDecimalsComeBackAndAgree) {
     EXPECT_EQ(*encode_decimal("010"), "A");
 }
 
+TEST(Base62, FixedWidthIsThatOfTheGreatestValue) {
+    for (std::size_t size = 1; size <= 1024; ++size) {
+        const std::string greatest = *encode_bytes(std::string(size, '\xFF'));
+        ASSERT_EQ(*encode_fixed_width(std::string(size, '\0')), std::string(greatest.size(), '0'));
+    }
+}
+
 TEST(Base62, LimitsAreWhatTheLargestValueNeeds) {
     const std::string code = *encode_bytes(std::string(TIMEID_BASE62_MAX_BYTES, '\xFF'));
     EXPECT_EQ(code.size(), TIMEID_BASE62_MAX_DIGITS);

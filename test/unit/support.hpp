@@ -41,6 +41,14 @@ class Random {
     std::mt19937_64 engine_;
 };
 
+inline std::string from_hex(const std::string& hex) {
+    std::string bytes;
+    for (std::size_t offset = 0; offset < hex.size(); offset += 2) {
+        bytes.push_back(static_cast<char>(std::stoi(hex.substr(offset, 2), nullptr, 16)));
+    }
+    return bytes;
+}
+
 constexpr Uuid uuid_of(std::uint64_t high, std::uint64_t low) {
     return {uint128{high} << 64 | low};
 }

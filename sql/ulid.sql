@@ -1,0 +1,28 @@
+\pset format unaligned
+\pset tuples_only on
+
+SELECT ulid_encode(id), typeid_encode('user', id), typeid_encode('', id),
+       ulid_decode(ulid_encode(id)) = id, ulid_decode(lower(ulid_encode(id))) = id,
+       typeid_decode(typeid_encode('user', id), 'user') = id
+FROM unnest('{017f22e2-79b0-7cc3-98c4-dc0c0c07398f, ffffffff-ffff-ffff-ffff-ffffffffffff}'::uuid[]) id;
+
+-- The split is at the last underscore.
+SELECT typeid_decode('pre_fix_00000000000000000000000000'),
+       typeid_decode('pre_fix_00000000000000000000000001', 'pre_fix');
+
+SELECT failures(
+    $$ulid_decode('')$$,
+    $$ulid_decode('01FWHE4YDGFK1SHH6W1G60EEC')$$,
+    $$ulid_decode('01FWHE4YDGFK1SHH6W1G60EECF ')$$,
+    $$ulid_decode('O1FWHE4YDGFK1SHH6W1G60EECF')$$,
+    $$ulid_decode('80000000000000000000000000')$$,
+    $$typeid_decode('user_01FWHE4YDGFK1SHH6W1G60EECF')$$,
+    $$typeid_decode('User_01fwhe4ydgfk1shh6w1g60eecf')$$,
+    $$typeid_decode('_01fwhe4ydgfk1shh6w1g60eecf')$$,
+    $$typeid_decode('user__01fwhe4ydgfk1shh6w1g60eecf')$$,
+    $$typeid_decode('user_')$$,
+    $$typeid_decode('user_01fwhe4ydgfk1shh6w1g60eecf', 'team')$$,
+    $$typeid_decode('01fwhe4ydgfk1shh6w1g60eecf', 'user')$$,
+    $$typeid_decode('user_01fwhe4ydgfk1shh6w1g60eecf', 'user_')$$,
+    $$typeid_encode('api2', gen_random_uuid())$$,
+    $$typeid_encode(repeat('a', 64), gen_random_uuid())$$);

@@ -1,0 +1,70 @@
+"""The schemas in examples/, installed by an ordinary role."""
+
+import re
+import uuid
+
+import pytest
+
+from support import REPO, fails
+
+
+@pytest.fixture
+def example(shared_server, db):
+    def install(name):
+        script = (REPO / "examples" / f"{name}.sql").read_text()
+        return shared_server.psql(script, "-U", "app", db.info.dbname)
+
+    return install
+
+
+def test_shortener_gives_seven_characters_and_shrugs_at_the_rest(example, db):
+    first = example("url_shortener").strip()
+    assert db.value("SELECT shortener.resolve(%s)", first) == "https://example.com"
+    codes = db.column("SELECT shortener.shorten('/' || n) FROM generate_series(1, 500) n")
+    assert len(set(codes)) == 500 and codes != sorted(codes)
+    assert all(re.fullmatch("[0-9A-Za-z]{7}", code) for code in codes)
+    assert db.value("SELECT shortener.resolve(%s)", codes[41]) == "/42"
+
+    shorter = db.value("SELECT short_code_encode(1, key, 4) FROM shortener.secret")
+    for path in ("favicon.ico", "", "robots", "../etc/", "x" * 100_000, shorter):
+        assert db.value("SELECT shortener.resolve(%s)", path) is None
+
+
+def test_queue_accepts_only_v7_ids_that_are_not_from_the_future(example, db):
+    assert "welcome" in example("job_queue")
+    newer, older = db.rows("SELECT gen_random_uuid_v7(), public.uuidv7('-1 day')")[0]
+    for id in (newer, older, newer):
+        db.execute("SELECT queue.submit(%s, '{}')", [id])
+    for id in (uuid.uuid4(), uuid.UUID(int=0), db.value("SELECT public.uuidv7('1 hour')")):
+        with fails("23514", "id_is_v7_and_not_from_the_future"):
+            db.execute("SELECT queue.submit(%s, '{}')", [id])
+    assert [db.column("SELECT id FROM queue.take()") for _ in range(3)] == [[older], [newer], []]
+
+
+def test_api_role_looks_up_by_mask_and_cannot_read_the_key(example, db, connect_again):
+    example("api")
+    key = db.value("SELECT encode(key, 'hex') FROM api_private.secret")
+    role = f"client_of_{db.info.dbname}"
+    connect_again("postgres").execute(f"CREATE ROLE {role} LOGIN")
+    client = connect_again(role)
+
+    client.execute("INSERT INTO api.accounts (name) SELECT generate_series(1, 2000)")
+    ((public_id, token),) = client.rows(
+        "INSERT INTO api.accounts (name) VALUES ('mine') RETURNING api.mask(id), token"
+    )
+    assert public_id.version == 4 and len(token) == 43
+    lookup = "SELECT name FROM api.accounts WHERE id = api.unmask(%s)"
+    assert client.value(lookup, public_id) == "mine"
+
+    db.execute("ANALYZE api.accounts")
+    client.execute("PREPARE lookup AS " + lookup % "$1")
+    for mode in ("custom", "generic"):
+        client.execute(f"SET plan_cache_mode = force_{mode}_plan")
+        plan = str(client.column(f"EXPLAIN VERBOSE EXECUTE lookup('{public_id}')"))
+        assert "Index Scan using accounts_pkey" in plan and key not in plan
+
+    with fails("42501"):
+        client.execute("TABLE api_private.secret")
+    with fails("22023") as caught:
+        client.execute("SELECT api.unmask(gen_random_uuid_v7())")
+    assert key not in str(caught.value)

@@ -54,6 +54,11 @@ void core_generator_raise_floor(TimeidLifetime* lifetime, int64_t time) noexcept
     lifetime->generator.raise_floor(instant(time));
 }
 
+bool core_generator_has_used(const TimeidLifetime* lifetime, int worker_id,
+                             int64_t since) noexcept {
+    return lifetime->generator.has_used(worker_id, instant(since));
+}
+
 uint64_t core_generator_count(TimeidLifetime* lifetime) noexcept {
     return lifetime->generator.ids_generated();
 }

@@ -37,6 +37,8 @@ CORE_API TimeidClaimStatus core_generator_claim(TimeidLifetime* lifetime,
                                                 int64_t at_least, TimeidClaim* out) CORE_NOEXCEPT;
 
 CORE_API void core_generator_raise_floor(TimeidLifetime* lifetime, int64_t time) CORE_NOEXCEPT;
+CORE_API bool core_generator_has_used(const TimeidLifetime* lifetime, int worker_id,
+                                      int64_t since) CORE_NOEXCEPT;
 CORE_API uint64_t core_generator_count(TimeidLifetime* lifetime) CORE_NOEXCEPT;
 
 /* Below, `fence` is the value as stored; a function that takes its address may change it. */

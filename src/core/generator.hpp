@@ -86,6 +86,11 @@ class Generator {
     /// The latest millisecond that any worker or the floor has reached.
     Instant latest() const noexcept;
 
+    bool has_used(int worker, Instant since) const noexcept {
+        const Slot slot{slots_[worker].load()};
+        return slot.taken() > 0 && slot.time() >= since;
+    }
+
     /// Forgets every time past `limit`; generation goes on from `resume_at`.
     void rewind(Instant limit, Instant resume_at) noexcept;
 

@@ -43,7 +43,8 @@ report_clock_behind(int64 milliseconds, const char *what)
 	ereport(ERROR,
 			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("clock moved backwards"),
 			 errdetail("The clock is %s behind %s; timeid.max_clock_skew is %s.",
-					   format_seconds(milliseconds), what, format_seconds(max_clock_skew_ms)),
+					   format_seconds(milliseconds), what,
+					   format_seconds(checked_settings(ERROR)->max_skew_ms)),
 			 errhint("Correct the clock or wait. If it was ahead by mistake, see "
 					 "snowflake_reset_clock().")));
 }

@@ -3,8 +3,17 @@
 #include "access/htup_details.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
 
 #include "pg/datum.h"
+
+TimestampTz
+add_interval(TimestampTz time, Datum interval)
+{
+	return DatumGetTimestampTz(
+		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(time), interval));
+}
 
 Datum
 result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)

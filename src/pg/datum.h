@@ -23,6 +23,12 @@ varlena_slice(const struct varlena *value)
 	return (TimeidSlice){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
 }
 
+static inline bool
+slices_equal(TimeidSlice a, TimeidSlice b)
+{
+	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 static inline struct varlena *
 new_varlena(size_t length)
 {
@@ -50,6 +56,8 @@ unix_ms_to_timestamp(int64 unix_ms)
 {
 	return (unix_ms - POSTGRES_EPOCH_UNIX_MS) * USECS_PER_MSEC;
 }
+
+extern TimestampTz add_interval(TimestampTz time, Datum interval);
 
 /* The single row of a function with OUT arguments. */
 extern Datum result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);

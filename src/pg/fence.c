@@ -11,18 +11,16 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
-#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
 #include "pg/clock.h"
 #include "pg/fence.h"
+#include "pg/members.h"
 #include "pg/random.h"
 #include "pg/settings.h"
 #include "pg/shared.h"
 #include "pg/snowflake.h"
-
-#define FENCE_NAME "snowflake_fence"
 
 typedef struct LockedFence
 {
@@ -41,24 +39,17 @@ forget_dropped_fence(Datum unused, Oid relid)
 		known_fence.is_adopted = false;
 }
 
-/* Finds the sequence, and keeps it from being dropped. */
-static void
-open_sequence(Oid caller, LockedFence *fence)
+static Oid
+relation_owner(Oid relid)
 {
-	HeapTuple tuple = NULL;
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	Oid owner;
 
-	fence->relid = get_relname_relid(FENCE_NAME, get_func_namespace(caller));
-	if (OidIsValid(fence->relid))
-	{
-		LockRelationOid(fence->relid, RowExclusiveLock);
-		tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(fence->relid));
-	}
 	if (!HeapTupleIsValid(tuple))
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("sequence \"%s\" does not exist", FENCE_NAME),
-						errhint("If the extension was just dropped, create it and try again.")));
-	fence->owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
+		elog(ERROR, "cache lookup failed for relation %u", relid);
+	owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
 	ReleaseSysCache(tuple);
+	return owner;
 }
 
 /* Callers need no privilege on the sequence. After an error, the abort restores the user. */
@@ -94,7 +85,8 @@ lock_fence(Oid caller)
 	watching_drops = true;
 
 	/* In this order, nobody waits for a DROP EXTENSION while holding the second lock. */
-	open_sequence(caller, &fence);
+	fence.relid = lock_member_relation(caller, "snowflake_fence");
+	fence.owner = relation_owner(fence.relid);
 	LockDatabaseObject(RelationRelationId, fence.relid, 0, ExclusiveLock);
 	fence.stored = DatumGetInt64(call_as_owner(&fence, pg_sequence_last_value, 0));
 	return fence;
@@ -127,12 +119,14 @@ store_and_remember(const LockedFence *fence, int64 value)
 void
 adopt_fence(Oid caller)
 {
+	int max_skew_ms = checked_settings(ERROR)->max_skew_ms;
+
 	for (bool has_waited = false;; has_waited = true)
 	{
 		LockedFence fence = lock_fence(caller);
 		int64_t value = fence.stored;
 		int64_t ahead_ms;
-		TimeidAdoption adoption = core_fence_adopt(shared_lifetime(), &value, max_clock_skew_ms,
+		TimeidAdoption adoption = core_fence_adopt(shared_lifetime(), &value, max_skew_ms,
 												   has_waited, random_word(), &ahead_ms);
 
 		if (adoption == TIMEID_FENCE_ALREADY_OURS || adoption == TIMEID_FENCE_ADOPTED)
@@ -167,10 +161,11 @@ extend_fence(Oid caller, int64 time)
 bool
 reset_fence(Oid caller, int64_t *abandoned)
 {
+	int max_skew_ms = checked_settings(ERROR)->max_skew_ms;
 	LockedFence fence = lock_fence(caller);
 	int64_t value = fence.stored;
-	TimeidStatus status = core_fence_reset_clock(shared_lifetime(), &value, max_clock_skew_ms,
-												 random_word(), abandoned);
+	TimeidStatus status =
+		core_fence_reset_clock(shared_lifetime(), &value, max_skew_ms, random_word(), abandoned);
 
 	store_and_unlock(&fence, value);
 	if (status == TIMEID_OUT_OF_RANGE)

@@ -72,7 +72,7 @@ timeid_snowflake_next(PG_FUNCTION_ARGS)
 		if (unlikely(!known_fence.is_adopted))
 			adopt_fence(caller);
 
-		switch (core_generator_claim(shared_lifetime(), &settings->identity, max_clock_skew_ms,
+		switch (core_generator_claim(shared_lifetime(), &settings->identity, settings->max_skew_ms,
 									 at_least, &claim))
 		{
 			case TIMEID_CLAIM_ISSUED:
@@ -114,15 +114,16 @@ timeid_snowflake_advance(PG_FUNCTION_ARGS)
 {
 	Oid caller = fcinfo->flinfo->fn_oid;
 	int64 time = unpack_snowflake(PG_GETARG_INT64(0)).time;
+	int max_skew_ms = checked_settings(ERROR)->max_skew_ms;
 	int64 ahead_ms = time - timestamp_to_unix_ms(GetCurrentTimestamp());
 
 	require_writable("snowflake_advance()");
-	if (ahead_ms > max_clock_skew_ms)
+	if (ahead_ms > max_skew_ms)
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("cannot advance to a Snowflake that far ahead of the clock"),
 				 errdetail("Its time is %s ahead; timeid.max_clock_skew is %s.",
-						   format_seconds(ahead_ms), format_seconds(max_clock_skew_ms)),
+						   format_seconds(ahead_ms), format_seconds(max_skew_ms)),
 				 errhint("Correct the clock or wait, and check that the id has timeid's layout.")));
 
 	while (!extend_fence(caller, time))

@@ -47,6 +47,12 @@ checked_part(const char *name, int value, int max)
 	return value;
 }
 
+int
+checked_worker_id(int worker_id)
+{
+	return checked_part("worker_id", worker_id, TIMEID_MAX_WORKER_ID);
+}
+
 static int64
 pack_snowflake(TimestampTz time, int region_id, int worker_id, int sequence)
 {
@@ -55,7 +61,7 @@ pack_snowflake(TimestampTz time, int region_id, int worker_id, int sequence)
 
 	parts.time = timestamp_to_unix_ms(time);
 	parts.region_id = checked_part("region_id", region_id, TIMEID_MAX_REGION_ID);
-	parts.worker_id = checked_part("worker_id", worker_id, TIMEID_MAX_WORKER_ID);
+	parts.worker_id = checked_worker_id(worker_id);
 	parts.sequence = checked_part("sequence", sequence, TIMEID_MAX_SEQUENCE);
 	if (!core_snowflake_pack(&parts, &id))
 		report_snowflake_time_out_of_range(time);

@@ -9,6 +9,8 @@
 /* Raises an error for a negative id. */
 extern TimeidSnowflakeParts unpack_snowflake(int64 id);
 
+extern int checked_worker_id(int worker_id);
+
 extern raises void report_negative_snowflake(int64 id);
 extern raises void report_snowflake_time_out_of_range(TimestampTz time);
 

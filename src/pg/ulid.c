@@ -113,7 +113,7 @@ timeid_typeid_decode_expecting(PG_FUNCTION_ARGS)
 	TimeidSlice prefix;
 	pg_uuid_t *id = decode_typeid(PG_GETARG_SLICE(0), &prefix);
 
-	if (prefix.size != expected.size || memcmp(prefix.data, expected.data, prefix.size) != 0)
+	if (!slices_equal(prefix, expected))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 						errmsg("TypeID has prefix \"%s\", not \"%s\"", clip_for_message(prefix),
 							   clip_for_message(expected))));

@@ -1,7 +1,6 @@
 /* Making and checking version 7 UUIDs. */
 #include "postgres.h"
 
-#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "bridge/uuidv7.h"
@@ -45,13 +44,6 @@ make_uuid(TimestampTz time, uint64 tail_high, uint64 tail_low)
 	if (!core_uuidv7_make(timestamp_to_unix_ms(time), tail_high, tail_low, id->data))
 		report_out_of_range(time);
 	return id;
-}
-
-static TimestampTz
-add_interval(TimestampTz time, Datum interval)
-{
-	return DatumGetTimestampTz(
-		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(time), interval));
 }
 
 Datum

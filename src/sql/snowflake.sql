@@ -34,7 +34,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_max(timestamptz) IS
 
 CREATE FUNCTION @extschema@.snowflake_config(
     OUT region_id integer, OUT worker_id integer, OUT worker_count integer, OUT source text)
-    LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'timeid_snowflake_config';
+    LANGUAGE c STABLE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'timeid_snowflake_config';
 COMMENT ON FUNCTION @extschema@.snowflake_config() IS
     'The region and worker ids in force, and where the worker id came from';
 

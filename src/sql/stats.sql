@@ -12,7 +12,7 @@ COMMENT ON VIEW @extschema@.snowflake_stats IS 'Server-wide counters of the Snow
 GRANT SELECT ON @extschema@.snowflake_stats TO PUBLIC;
 
 CREATE FUNCTION @extschema@.snowflake_metrics() RETURNS text
-    LANGUAGE c VOLATILE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'timeid_snowflake_metrics';
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'timeid_snowflake_metrics';
 COMMENT ON FUNCTION @extschema@.snowflake_metrics() IS
     'The Snowflake counters and worker ids, in the Prometheus text format';
 

@@ -124,3 +124,34 @@ def test_bad_terms_are_refused(db, connect_again):
             admin.execute(f"SELECT snowflake_worker_{call}")
     assert admin.value("SELECT snowflake_worker_acquire(NULL, '1 s')") is None
     assert admin.value("SELECT count(*) FROM snowflake_worker_leases") == 0
+
+
+def test_ids_that_this_connections_setting_hides_are_not_leased(make_server):
+    server = make_server({"timeid.max_clock_skew": "1h"}, worker_id=1022, env={"WORKER_ID": "1023"})
+    server.execute("SET timeid.worker_id = 1021", "SELECT snowflake_next()")
+    with open(server.data / "postgresql.conf", "a") as conf:
+        conf.write("a syntax error\n")
+    with server.connect(options="-c timeid.worker_id=5") as connection:
+        assert connection.value(ACQUIRE, "app") == 1020
+
+
+def test_leases_are_exclusive_under_an_old_snapshot(make_server):
+    server = make_server()
+    with server.connect() as late:
+        late.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        assert server.value(ACQUIRE, "early") == 1023
+        assert late.value(ACQUIRE, "late") == 1022
+
+
+def test_renaming_the_schema_neither_breaks_leases_nor_lets_stand_ins_run(db, connect_again):
+    db.execute(
+        """ALTER SCHEMA public RENAME TO moved;
+           CREATE SCHEMA public;
+           CREATE TABLE public.snowflake_worker_leases (LIKE moved.snowflake_worker_leases);
+           CREATE FUNCTION public._timeid_stored_workers() RETURNS integer[]
+               LANGUAGE sql AS 'SELECT ARRAY[1023]'"""
+    )
+    admin = connect_again("postgres")
+    assert admin.value("SELECT moved.snowflake_worker_acquire('app', '1 min')") == 1023
+    assert db.column("SELECT holder FROM moved.snowflake_worker_leases") == ["app"]
+    assert db.value("SELECT moved.snowflake_next()") > 0

@@ -126,6 +126,7 @@ def test_refused_value_hidden_by_a_local_one_is_still_refused(db, connect_again)
 @pytest.mark.parametrize("load_first", [False, True])
 def test_reset_leaves_a_working_generator(make_server, reset, load_first):
     with make_server(worker_id=None, env={"WORKER_ID": "6"}).connect() as admin:
+        admin.execute("SET timeid.worker_count = 2; RESET timeid.worker_count")
         admin.execute("SET timeid.worker_id = 9")
         if load_first:
             assert worker_of(next_id(admin)) == 9
@@ -145,3 +146,23 @@ def test_bad_identity_does_not_break_parallel_queries(db, connect_again):
     with connect_again(options="-c timeid.worker_id=x -c parallel_setup_cost=0") as app:
         plan = app.column("EXPLAIN ANALYZE SELECT max(base62_encode(n)) FROM t")
         assert "Workers Launched: 2" in str(plan)
+
+
+@pytest.mark.parametrize("statement", ["SELECT max(code(n)) FROM t", "CREATE INDEX ON t (code(n))"])
+def test_settings_survive_a_first_load_during_a_parallel_operation(db, connect_again, statement):
+    db.execute(
+        """CREATE TABLE t WITH (parallel_workers = 2) AS SELECT generate_series(1, 10000) n;
+           CREATE FUNCTION code(n bigint) RETURNS text LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+               AS 'BEGIN RETURN public.base62_encode(n); END'"""
+    )
+    with connect_again(options="-c parallel_setup_cost=0") as fresh:
+        fresh.execute(statement)
+        assert fresh.rows(CONFIG) == [(0, 1, 1, "setting")]
+        fresh.execute("SELECT max(code(n)) FROM t")
+        assert worker_of(next_id(fresh)) == 1
+
+
+@pytest.mark.parametrize("value", ["1h", "nonsense"])
+def test_ordinary_role_cannot_knock_the_skew_back_to_its_default(db, connect_again, value):
+    with fails("55000", "timeid.max_clock_skew was set by a role that may not"):
+        next_id(connect_again(options=f"-c timeid.max_clock_skew={value}"))

@@ -1,0 +1,13 @@
+/*
+ * Finds the extension's own objects, beside the SQL function `caller`. Never by the schema's name:
+ * an ordinary owner can rename that schema, and fill another with stand-ins.
+ */
+#ifndef TIMEID_PG_MEMBERS_H
+#define TIMEID_PG_MEMBERS_H
+
+/* Also takes RowExclusiveLock, until the transaction ends. */
+extern Oid lock_member_relation(Oid caller, const char *name);
+
+extern Oid find_member_function(Oid caller, const char *name, const Oid *argument_types, int count);
+
+#endif

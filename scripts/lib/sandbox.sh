@@ -3,6 +3,9 @@
 
 repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
+# After a plain su, root lacks the folders of runuser and of what apt calls.
+PATH=$PATH:/usr/sbin:/sbin
+
 die() {
     echo "${0##*/}: $*" >&2
     exit 1

@@ -18,6 +18,7 @@ tally() {
 run_unit_tests() {
     local build=${repo:?}/build/$1 report=${sandbox:?}/unit.xml status=0
     echo "== Unit tests ($1)"
+    [[ -w $repo && (! -e $repo/build || -w $repo/build) ]] || build=$sandbox/$1
     shift
     quietly cmake -S "$repo" -B "$build" -DTIMEID_MODULE=OFF -DTIMEID_TESTS=ON "$@"
     quietly cmake --build "$build" -j"$(nproc)"
@@ -48,7 +49,8 @@ run_pytest() {
     echo "== pytest $*"
     # Twice the cores, because these tests mostly wait for clocks and servers.
     (cd "${repo:?}" && TIMEID_BINDIR=${bindir:-} TIMEID_SANDBOX=$sandbox "${python:?}" -B -m pytest \
-        -n "$(($(nproc) < 4 ? 2 * $(nproc) : 8))" --junitxml="$report" "$@") || status=$?
+        -n "$(($(nproc) < 4 ? 2 * $(nproc) : 8))" --junitxml="$report" \
+        --basetemp="$sandbox/pytest" "$@") || status=$?
     tally "$status" "$report"
 }
 

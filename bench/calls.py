@@ -1,12 +1,18 @@
 """The cost of one call: generators, text forms and ciphers."""
 
-import os
-import re
 from dataclasses import dataclass
-from pathlib import Path
 
+from backend import cpu_seconds, private_kilobytes
 from context import Context
-from keys import BUILT_IN_V7, ONE_WORKER, OUR_SNOWFLAKE, OUR_V7, SEQUENCE, install_extension
+from keys import (
+    BUILT_IN_V7,
+    ONE_WORKER,
+    OUR_SNOWFLAKE,
+    OUR_V7,
+    SEQUENCE,
+    UNCAPPED,
+    install_extension,
+)
 from report import Bars, Table, interleave, medians, progress, seconds
 from server import Connection
 
@@ -79,16 +85,6 @@ def run_call(connection: Connection, call: Call) -> float:
     return seconds(connection, f"SELECT count({call.expression}) FROM {call.source}")
 
 
-def cpu_seconds(connection: Connection) -> float:
-    fields = Path(f"/proc/{connection.info.backend_pid}/stat").read_text().split(")")[-1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def private_kilobytes(connection: Connection) -> int:
-    status = Path(f"/proc/{connection.info.backend_pid}/status").read_text()
-    return int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
-
-
 def run(context: Context) -> None:
     connection, report, rows = context.server.connect(), context.report, context.rows(1_000_000)
     prepare(connection, rows)
@@ -116,11 +112,9 @@ def run(context: Context) -> None:
         report.at_least(
             "UUIDv7 against built-in `uuidv7()`", key_cost[BUILT_IN_V7] / key_cost[OUR_V7], 7
         )
-    report.at_least(
-        "Snowflake, 16 workers, against `nextval()`",
-        key_cost[SEQUENCE] / key_cost[OUR_SNOWFLAKE],
-        3,
-    )
+    for key in (OUR_SNOWFLAKE, UNCAPPED):
+        what = f"Snowflake, {key.worker_count} workers, against `nextval()`"
+        report.at_least(what, key_cost[SEQUENCE] / key_cost[key], 3)
     report.at_least(
         "Snowflake, 1 worker, share of the layout's cap",
         100e9 / key_cost[ONE_WORKER] / CAP_PER_SECOND,

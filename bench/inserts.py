@@ -12,6 +12,7 @@ from keys import (
     PLPGSQL_SNOWFLAKE,
     PLPGSQL_V7,
     SEQUENCE,
+    UNCAPPED,
     Key,
 )
 from report import Bars, Table, interleave, medians, seconds
@@ -21,7 +22,11 @@ CLIENTS = (1, 2, 8)
 
 
 def contenders(context: Context) -> list[Key]:
-    return [key for key in context.keys if key not in (ONE_WORKER, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)]
+    return [
+        key
+        for key in context.keys
+        if key not in (ONE_WORKER, UNCAPPED, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)
+    ]
 
 
 def create_table(connection: Connection, name: str, key: Key) -> None:

@@ -9,6 +9,8 @@ from typing import Callable
 import calls
 import chart
 import inserts
+import migration
+import ranges
 from context import Context
 from keys import install_keys
 from report import Report, progress
@@ -22,6 +24,8 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "inserts": inserts.run_bulk,
     "large-inserts": inserts.run_large,
     "pgbench": inserts.run_transactions,
+    "ranges": ranges.run,
+    "migration": migration.run,
 }
 
 SETTINGS = {

@@ -1,0 +1,239 @@
+-- Online migration: the new columns, and the triggers that keep them filled.
+--
+-- A row's new key is derived from its time and old key once, and stays while the old key does. A
+-- link's new column is its parent's new key. A parent may not be there yet: later in the statement,
+-- or in the transaction if the foreign key is deferred. The link then gets a placeholder, which is
+-- no UUIDv7, and is repaired at commit.
+
+CREATE FUNCTION @extschema@._timeid_field(alias text, column_name name) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT format('%s."%s"', alias, replace(column_name, '"', '""')) $$;
+COMMENT ON FUNCTION @extschema@._timeid_field(text, name) IS
+    'Internal: a column reference, always quoted, as PL/pgSQL reserves words that SQL does not';
+
+CREATE FUNCTION @extschema@._timeid_quote(body text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT tag || body || tag
+    FROM generate_series(1, length(body) + 1) n, format('$q%s$', n) tag
+    WHERE strpos(body || '$', tag) = 0 LIMIT 1
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_quote(text) IS
+    'Internal: a readable string literal, in dollar quotes that the text cannot end';
+
+CREATE FUNCTION @extschema@._timeid_function_name(tbl regclass, created_at name, rel regclass,
+                                                  job text) RETURNS name
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT @extschema@._timeid_work_name(job || '_' || relname, format('%s %I', tbl, created_at))
+    FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_function_name(regclass, name, regclass, text) IS
+    'Internal: the name of a trigger function, which differs between migrations';
+
+CREATE FUNCTION @extschema@._timeid_time_sql(tbl regclass, created_at name, alias text,
+                                             fallback text) RETURNS text
+    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    time_sql text := @extschema@._timeid_field(alias, created_at);
+    time_type constant regtype := (
+        SELECT coalesce(nullif(typbasetype, 0), atttypid)
+        FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+        WHERE attrelid = tbl AND attname = created_at AND attgenerated = '');
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = created_at) THEN
+        RAISE undefined_column USING MESSAGE = format('%s has no column "%s"', tbl, created_at);
+    ELSIF time_type IN ('timestamp'::regtype, 'date'::regtype) THEN
+        -- Not the session's zone: every writer must derive the same key.
+        time_sql := format('(%s::timestamp AT TIME ZONE ''UTC'')', time_sql);
+    ELSIF time_type IS DISTINCT FROM 'timestamptz'::regtype THEN
+        RAISE invalid_parameter_value USING MESSAGE = format(
+            'column %I of %s must be a timestamptz, timestamp or date, and not generated',
+            created_at, tbl);
+    END IF;
+    RETURN format('CASE WHEN %1$s >= ''1970-01-01Z'' AND %1$s < ''9999-12-31 24:00Z'' '
+                  'THEN %1$s ELSE %2$s END', time_sql, fallback);
+END
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_time_sql(regclass, name, text, text) IS
+    'Internal: SQL for the time of a row, or the fallback if it has no usable one';
+
+CREATE FUNCTION @extschema@._timeid_derive_sql(tbl regclass, created_at name, alias text,
+                                               fallback text DEFAULT 'clock_timestamp()')
+    RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('%s(%s, %s::text)', '@extschema@.uuidv7_derive',
+                  @extschema@._timeid_time_sql(tbl, created_at, alias, fallback),
+                  @extschema@._timeid_field(alias, old))
+    FROM @extschema@._timeid_moved_columns(tbl) WHERE is_key
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_derive_sql(regclass, name, text, text) IS
+    'Internal: SQL for the new key of a row';
+
+CREATE FUNCTION @extschema@._timeid_lookup_sql(tbl regclass, created_at name, link_sql text,
+                                               locking text DEFAULT '')
+    RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('(SELECT coalesce(%s, %s) FROM ONLY %s parent WHERE %s = %s%s)',
+                  @extschema@._timeid_field('parent', new),
+                  @extschema@._timeid_derive_sql(tbl, created_at, 'parent', 'NULL'), tbl,
+                  @extschema@._timeid_field('parent', old), link_sql, locking)
+    FROM @extschema@._timeid_moved_columns(tbl) WHERE is_key
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_lookup_sql(regclass, name, text, text) IS
+    'Internal: SQL for the new key of the row that a link points at, backfilled yet or not';
+
+CREATE FUNCTION @extschema@._timeid_unfilled_sql(alias text, old name, new name) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('(%s IS NOT NULL AND %s(%s) IS NOT TRUE)', @extschema@._timeid_field(alias, old),
+                  '@extschema@.is_uuidv7', @extschema@._timeid_field(alias, new))
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_unfilled_sql(text, name, name) IS
+    'Internal: SQL for whether a new column still lacks its value';
+
+CREATE FUNCTION @extschema@._timeid_trigger_function(function_name text, rel regclass, body text)
+    RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    -- As the tables' owner, like a foreign key: a writer may have no right to the other table.
+    SELECT format(E'CREATE OR REPLACE FUNCTION %1$s() RETURNS trigger LANGUAGE plpgsql\n'
+                  'SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %2$s;\n'
+                  'ALTER FUNCTION %1$s() OWNER TO %3$s;\n'
+                  'REVOKE ALL ON FUNCTION %1$s() FROM PUBLIC;\n',
+                  function_name, @extschema@._timeid_quote(E'\nBEGIN\n' || body || E'END\n'),
+                  relowner::regrole)
+    FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_trigger_function(text, regclass, text) IS
+    'Internal: statements that create a trigger function';
+
+CREATE FUNCTION @extschema@._timeid_fill_script(tbl regclass, created_at name, rel regclass)
+    RETURNS text LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    fill constant text := @extschema@._timeid_beside(
+        rel, @extschema@._timeid_function_name(tbl, created_at, rel, 'fill'));
+    moved record;
+    is_stale text;
+    conditions text[];
+    body text;
+BEGIN
+    FOR moved IN
+        SELECT *, @extschema@._timeid_field('NEW', m.old) AS old_now,
+               @extschema@._timeid_field('OLD', m.old) AS old_before,
+               @extschema@._timeid_field('NEW', m.new) AS new_now,
+               @extschema@._timeid_field('OLD', m.new) AS new_before
+        FROM @extschema@._timeid_moved_columns(tbl) m WHERE m.rel = _timeid_fill_script.rel
+    LOOP
+        -- False for the backfill's own updates, which then cost no call.
+        is_stale := format('%s IS DISTINCT FROM %s OR %s OR (%s IS NOT NULL AND %s <> %s)',
+                           moved.old_now, moved.old_before,
+                           @extschema@._timeid_unfilled_sql('NEW', moved.old, moved.new),
+                           moved.new_before, moved.new_now, moved.new_before);
+        conditions := conditions || is_stale;
+        IF moved.is_key THEN
+            -- From OLD, as links to a row that is not filled yet have used its old time.
+            body := format(E'    IF %1$s IS DISTINCT FROM %2$s THEN\n        %3$s := %5$s;\n'
+                           '    ELSE\n        %3$s := coalesce(%4$s, %6$s);\n    END IF;\n',
+                           moved.old_now, moved.old_before, moved.new_now, moved.new_before,
+                           @extschema@._timeid_derive_sql(tbl, created_at, 'NEW'),
+                           @extschema@._timeid_derive_sql(tbl, created_at, 'OLD'));
+        ELSE
+            -- The lock is the one that the foreign key is about to take.
+            body := concat(body, format(
+                E'    IF TG_OP = ''INSERT'' OR %s THEN\n        %s := coalesce(%s,\n'
+                '            overlay(substr(sha256(textsend(%s::text))::text, 3, 32)'
+                ' PLACING ''0'' FROM 13)::uuid);\n    END IF;\n',
+                is_stale, moved.new_now,
+                @extschema@._timeid_lookup_sql(tbl, created_at, moved.old_now, ' FOR KEY SHARE'),
+                moved.old_now));
+        END IF;
+    END LOOP;
+
+    -- Triggers fire in name order, and these must see what the table's own have changed.
+    RETURN @extschema@._timeid_trigger_function(fill, rel, body || E'    RETURN NEW;\n') || format(
+        E'CREATE TRIGGER "~timeid_fill_insert" BEFORE INSERT ON %1$s\n'
+        '    FOR EACH ROW EXECUTE FUNCTION %2$s();\n'
+        'CREATE TRIGGER "~timeid_fill_update" BEFORE UPDATE ON %1$s\n'
+        '    FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION %2$s();\n'
+        'ALTER TABLE %1$s ENABLE ALWAYS TRIGGER "~timeid_fill_insert",\n'
+        '    ENABLE ALWAYS TRIGGER "~timeid_fill_update";\n',
+        rel, fill, array_to_string(conditions, ' OR '));
+END
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_fill_script(regclass, name, regclass) IS
+    'Internal: statements for the triggers that fill the new columns of one table';
+
+CREATE FUNCTION @extschema@._timeid_repair_script(tbl regclass, created_at name) RETURNS text
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    -- A repair empties the new column, and so has the fill trigger look it up again.
+    WITH key AS (
+        SELECT @extschema@._timeid_field('OLD', old) AS before,
+               @extschema@._timeid_field('NEW', old) AS now,
+               @extschema@._timeid_field('parent', old) AS parents
+        FROM @extschema@._timeid_moved_columns(tbl) WHERE is_key
+    ), links AS (
+        SELECT *, @extschema@._timeid_field('child', old) AS childs,
+               format('UPDATE ONLY %s child SET %I = NULL', rel, new) AS refill
+        FROM @extschema@._timeid_moved_columns(tbl) WHERE NOT is_key
+    ), repairs (rel, job, event, condition, body) AS (
+        -- A link that was written before its parent.
+        SELECT rel, 'repair', 'INSERT OR UPDATE',
+               string_agg(@extschema@._timeid_unfilled_sql('NEW', old, new), ' OR '),
+               string_agg(format(E'    %s\n    WHERE child.ctid = NEW.ctid AND %s AND %s IS NOT NULL;\n',
+                                 refill, @extschema@._timeid_unfilled_sql('child', old, new),
+                                 @extschema@._timeid_lookup_sql(tbl, created_at, childs)), '')
+        FROM links GROUP BY rel
+        UNION ALL
+        -- A parent whose old key has gone to another row, which takes over its links.
+        SELECT tbl, 'relink_' || lower(event), event,
+               CASE event WHEN 'UPDATE' THEN format('%s <> %s', now, before) ELSE 'true' END,
+               format(E'    IF EXISTS (SELECT FROM ONLY %s parent WHERE %s = %s) THEN\n%s    END IF;\n',
+                      tbl, parents, before,
+                      string_agg(format(E'        %s WHERE %s = %s;\n', refill, childs, before), ''))
+        FROM key, links, unnest('{UPDATE, DELETE}'::text[]) event
+        GROUP BY event, now, before, parents
+    )
+    -- Named to fire before the foreign keys' own triggers.
+    SELECT string_agg(
+        @extschema@._timeid_trigger_function(function_name, rel, body || E'    RETURN NULL;\n') ||
+        format(E'CREATE CONSTRAINT TRIGGER %I AFTER %s ON %s DEFERRABLE INITIALLY DEFERRED\n'
+               '    FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s();\n',
+               '!timeid_' || job, event, rel, condition, function_name), '' ORDER BY rel, job)
+    FROM repairs, @extschema@._timeid_beside(
+        rel, @extschema@._timeid_function_name(tbl, created_at, rel, job)) function_name
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_repair_script(regclass, name) IS
+    'Internal: statements for the triggers that put links right at commit';
+
+CREATE FUNCTION @extschema@._timeid_drop_triggers_script(tbl regclass) RETURNS text
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT string_agg(DISTINCT format(E'DROP FUNCTION %s CASCADE;\n', tgfoid::regprocedure), '')
+    FROM pg_trigger
+    WHERE tgrelid = ANY (@extschema@._timeid_moved_tables(tbl)::oid[]) AND tgname ~ '^[!~]timeid_'
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_drop_triggers_script(regclass) IS
+    'Internal: statements that drop the triggers that a migration has now';
+
+CREATE FUNCTION @extschema@._timeid_prepare_script(tbl regclass, created_at name) RETURNS text
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT concat(
+        -- There are some if a foreign key was added after the migration began.
+        @extschema@._timeid_drop_triggers_script(tbl),
+        -- Once validated, the CHECK shows that the backfill is done, and spares SET NOT NULL a scan.
+        (SELECT string_agg(format(
+            E'ALTER TABLE %1$s ADD COLUMN %2$I uuid, ADD CONSTRAINT %2$I CHECK (%3$s) NOT VALID;\n',
+            rel, new, CASE WHEN is_not_null THEN format('%I IS NOT NULL', new)
+                           ELSE format('(%I IS NULL) = (%I IS NULL)', old, new) END), '')
+         FROM @extschema@._timeid_moved_columns(tbl) WHERE NOT is_added),
+        (SELECT string_agg(@extschema@._timeid_fill_script(tbl, created_at, rel), '')
+         FROM unnest(@extschema@._timeid_moved_tables(tbl)) rel),
+        @extschema@._timeid_repair_script(tbl, created_at))
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_prepare_script(regclass, name) IS
+    'Internal: statements that add the new columns and their triggers';
+

@@ -1,0 +1,247 @@
+"""timeid_migration_plan: what it carries over, and what it refuses."""
+
+import re
+
+import psycopg
+import pytest
+from psycopg import sql
+
+from migration_support import CONTENTS, KEYS, create_schema, definitions, plan, run
+from support import fails
+
+UNDO = "SELECT statement FROM timeid_migration_undo_plan('users')"
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_keeps_every_row_link_name_action_grant_and_comment(db, key):
+    create_schema(db, key)
+    contents, before = db.rows(CONTENTS), definitions(db)
+    old_keys = db.rows("SELECT tag, id FROM users ORDER BY tag")
+    files = db.rows("SELECT pg_relation_filenode('users'), pg_relation_filenode('orders')")
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+
+    run(db, plan(db))
+
+    assert db.rows(CONTENTS) == contents
+    assert before - definitions(db) == set()
+    assert sorted(re.sub(r"\|[{t].*", "", line) for line in definitions(db) - before) == [
+        "CREATE UNIQUE INDEX users_id_old_key ON public.users USING btree (id_old)",
+        "users|id_old|f",
+    ]
+    assert db.rows("SELECT tag, id_old FROM users ORDER BY tag") == old_keys
+    assert db.value("SELECT bool_and(id = uuidv7_derive(created_at, id_old::text)) FROM users")
+    assert db.rows("SELECT pg_relation_filenode('users'), pg_relation_filenode('orders')") == files
+    assert "users: 100% done, 300 rows filled, about 00:00:00 remaining" in notices
+
+    assert db.value("INSERT INTO users (tag) VALUES (0) RETURNING is_uuidv7(id) AND id_old IS NULL")
+    assert plan(db) == []
+    db.execute("ALTER TABLE users DROP COLUMN id_old")
+    assert definitions(db) == before and plan(db) == []
+
+
+def test_swap_reads_no_table(db):
+    create_schema(db)
+    *steps, swap = plan(db)
+    run(db, steps)
+    scans = "SELECT sum(seq_scan) FROM pg_stat_xact_user_tables"
+    with db.transaction():
+        before = db.value(scans)
+        db.execute(swap)
+        assert db.value(scans) == before
+
+
+def test_plan_shrinks_as_it_is_run_and_can_be_undone_at_any_step(db):
+    create_schema(db, rows=30)
+    contents, before, whole = db.rows(CONTENTS), definitions(db), plan(db)
+    assert db.column(UNDO) == []
+    for done in (1, 4, 14, len(whole) - 1):
+        run(db, whole[:done])
+        assert set(whole[done:]) <= set(plan(db)) < set(whole)
+        run(db, db.column(UNDO))
+        assert definitions(db) == before and db.rows(CONTENTS) == contents
+        assert plan(db) == whole
+
+
+@pytest.mark.parametrize("lost", ["backfill public.users", "build the index for public.recent"])
+def test_running_on_past_a_failed_step_does_no_harm(db, lost):
+    create_schema(db)
+    for purpose, statement in db.rows(
+        "SELECT purpose, statement FROM timeid_migration_plan('users', 'created_at')"
+    ):
+        try:
+            if purpose != lost:
+                db.execute(statement)
+        except psycopg.Error as error:
+            last_error = error
+    assert "not ready for the swap" in str(last_error)
+
+    db.execute("INSERT INTO orders VALUES (0, 5, 6)")
+    contents = db.rows(CONTENTS)
+    run(db, plan(db))
+    assert db.rows(CONTENTS) == contents and plan(db) == []
+
+
+def test_stale_plan_is_refused_and_a_new_one_takes_in_what_was_added(db):
+    create_schema(db)
+    *steps, swap = plan(db)
+    run(db, steps)
+    db.execute("CREATE TABLE late (who integer REFERENCES users); INSERT INTO late VALUES (7)")
+    with fails("55000", "has changed since this plan"):
+        db.execute(swap)
+    run(db, plan(db))
+    assert db.value("SELECT tag FROM late JOIN users ON id = who") == 7
+
+
+def test_swap_gives_way_to_a_long_transaction(db, connect_again):
+    create_schema(db, rows=30)
+    *steps, swap = plan(db)
+    run(db, steps)
+    with connect_again() as reader, reader.transaction():
+        reader.execute("TABLE orders")
+        db.execute("SET statement_timeout = '1s'")
+        with fails("57014"):
+            db.execute(swap)
+    db.execute("RESET statement_timeout")
+    db.execute(swap)
+    assert plan(db) == []
+
+
+@pytest.mark.parametrize("stage", [1, -1], ids=["before the backfill", "before the swap"])
+def test_links_stay_right_through_awkward_writes(db, connect_again, stage):
+    create_schema(db, rows=30)
+    db.execute("GRANT INSERT ON orders TO pg_signal_backend")
+    steps = plan(db)
+    run(db, steps[:stage])
+    for writes in (
+        # Before the parent exists: deferred, later in the statement, and the row itself.
+        "INSERT INTO orders VALUES (100, 1, 100); INSERT INTO users (id, tag) VALUES (100, 100)",
+        """SET CONSTRAINTS ALL DEFERRED; INSERT INTO profiles VALUES (101, 101), (102, 102);
+           INSERT INTO users (id, tag, boss) VALUES (101, 101, 102), (102, 102, 102)""",
+        # The old key passes to another row.
+        "DELETE FROM users WHERE id = 14; INSERT INTO users (id, tag) VALUES (14, 103)",
+        """UPDATE users SET id = -28 WHERE id = 28; UPDATE users SET id = 28 WHERE id = 12;
+           UPDATE users SET id = 12 WHERE id = -28""",
+        # The time changes after a link was derived from it, or is missing.
+        "INSERT INTO orders VALUES (104, 5); UPDATE users SET created_at = now() WHERE id = 5",
+        """INSERT INTO users (id, tag, created_at) VALUES (105, 105, NULL);
+           INSERT INTO orders VALUES (105, 105)""",
+        "UPDATE orders SET seller = NULL WHERE tag = 2",
+        "DELETE FROM users WHERE id = 7",
+    ):
+        db.execute(writes)
+    # A writer with no right to the parent, and one that has ordinary triggers off.
+    admin = connect_again("postgres")
+    admin.execute("SET ROLE pg_signal_backend; INSERT INTO orders VALUES (106, 3); RESET ROLE")
+    admin.execute("SET session_replication_role = replica; INSERT INTO orders VALUES (107, 3)")
+
+    contents = db.rows(CONTENTS)
+    run(db, steps[stage:])
+    assert db.rows(CONTENTS) == contents
+
+
+@pytest.mark.parametrize("type", ["timestamp", "date"])
+def test_time_without_a_zone_is_taken_as_utc(db, type):
+    db.execute(f"CREATE TABLE t (id int PRIMARY KEY, at {type}); SET TimeZone = 'Asia/Tokyo'")
+    db.execute("INSERT INTO t VALUES (42, '2025-01-15')")
+    run(db, plan(db, "t", "at"))
+    assert db.value("SELECT id = uuidv7_derive('2025-01-15Z', '42') FROM t")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a\"b'c; DROP TABLE x --", "$q1$ %s $q2$ \\ $$\n", "é" * 30 + "x", "loop", "new", "btree"],
+)
+def test_any_name_stays_a_name(shared_server, make_database, name):
+    db = shared_server.connect(make_database(), "app")
+    db.execute('CREATE SCHEMA "Our %s Ids"; CREATE EXTENSION timeid SCHEMA "Our %s Ids"')
+    names = {"n": sql.Identifier(name), "m": sql.Identifier(name + "2")}
+
+    def compose(text):
+        return sql.SQL(text).format(**names).as_string(db)
+
+    db.execute(
+        compose(
+            """CREATE SCHEMA {n};
+               CREATE TABLE {n}.{n} ({n} serial PRIMARY KEY, {m} timestamptz DEFAULT now());
+               CREATE TABLE {n}.{m} ({n} integer CONSTRAINT {n} REFERENCES {n}.{n} UNIQUE);
+               INSERT INTO {n}.{n} DEFAULT VALUES; INSERT INTO {n}.{m} VALUES (1);
+               SET search_path = ''"""
+        )
+    )
+    query = 'SELECT statement FROM "Our %%s Ids".timeid_migration_plan(%s, %s)'
+    first, *rest = db.column(query, compose("{n}.{n}"), name + "2")
+    writes = compose("INSERT INTO {n}.{n} DEFAULT VALUES; INSERT INTO {n}.{m} VALUES (2)")
+    run(db, [first, writes, *rest])
+    linked = db.column(compose("SELECT {n} FROM {n}.{n} JOIN {n}.{m} USING ({n})"))
+    assert [id.version for id in linked] == [7, 7]
+    db.close()
+
+
+OBSTACLES = [
+    ("CREATE VIEW v AS SELECT * FROM users", "view public.v"),
+    ("CREATE MATERIALIZED VIEW v AS SELECT buyer FROM orders", "materialized view public.v"),
+    ("CREATE POLICY mine ON orders USING (true)", "policy mine"),
+    ("CREATE PUBLICATION feed FOR TABLE profiles", "publication feed"),
+    ("CREATE RULE quiet AS ON UPDATE TO profiles DO INSTEAD NOTHING", "rule quiet"),
+    ("CREATE TABLE heir () INHERITS (users)", "inheritance"),
+    (
+        "CREATE TABLE p (u integer REFERENCES users) PARTITION BY HASH (u)",
+        "public.p is partitioned",
+    ),
+    ("CREATE TABLE chain (p integer REFERENCES profiles)", "chain_p_fkey"),
+    ("ALTER TABLE users ADD FOREIGN KEY (id) REFERENCES users", "users_id_fkey"),
+    (
+        """CREATE UNIQUE INDEX ON users (id, tag);
+           CREATE TABLE pair (a int, b bigint, FOREIGN KEY (a, b) REFERENCES users (id, tag))""",
+        "pair_a_b_fkey",
+    ),
+    ("ALTER TABLE users ADD CONSTRAINT positive CHECK (id > 0)", "constraint positive"),
+    ("ALTER TABLE orders ADD CONSTRAINT later CHECK (tag < 0) NOT VALID", "later"),
+    ("ALTER TABLE orders ADD CONSTRAINT lax FOREIGN KEY (buyer) REFERENCES users NOT VALID", "lax"),
+    ("ALTER TABLE orders ADD CONSTRAINT soft UNIQUE (buyer) DEFERRABLE", "constraint soft"),
+    ("ALTER TABLE orders ALTER seller SET DEFAULT 1", "seller of public.orders has a default"),
+    ("ALTER TABLE users ADD twice integer GENERATED ALWAYS AS (id * 2) STORED", "twice"),
+    ("ALTER TABLE users ADD id_old text", "id_old, which exists"),
+    ("CREATE INDEX shard ON orders ((buyer % 4))", "index public.shard"),
+    ("CREATE INDEX few ON orders (tag) WHERE buyer < 4", "index public.few"),
+    ("CREATE STATISTICS both_ends ON buyer, seller FROM orders", "both_ends"),
+    ("CREATE TRIGGER t AFTER UPDATE OF id ON users EXECUTE FUNCTION count_edit()", "trigger t"),
+    ("ALTER TABLE users DROP CONSTRAINT users_key CASCADE", "no primary key"),
+    ("ALTER TABLE users DROP CONSTRAINT users_key CASCADE, ADD PRIMARY KEY (id, tag)", "composite"),
+    (
+        "ALTER TABLE users DROP CONSTRAINT users_key CASCADE, ADD PRIMARY KEY (created_at)",
+        "is of type timestamp",
+    ),
+]
+
+
+def test_refuses_by_name_what_it_cannot_carry_over(db):
+    create_schema(db, rows=3)
+    for obstacle, name in OBSTACLES:
+        with db.transaction(force_rollback=True):
+            db.execute(obstacle)
+            with fails("0A000", name):
+                plan(db)
+
+
+def test_refuses_rows_and_columns_without_a_usable_time(db):
+    create_schema(db, rows=3)
+    for time in ("NULL", "'infinity'", "'1969-12-31'"):
+        db.execute(f"UPDATE users SET created_at = {time} WHERE id = 2")
+        with fails("22008", "1 of its rows have no usable time in created_at", "id = 2"):
+            plan(db)
+    with fails("42703", '"made_at"'):
+        plan(db, created_at="made_at")
+    with fails("22023", "must be a timestamptz"):
+        plan(db, created_at="tag")
+
+
+def test_refuses_a_second_migration_and_a_stranger(db, connect_again):
+    create_schema(db, rows=3)
+    db.execute("ALTER TABLE users ADD seen_at timestamptz DEFAULT now()")
+    db.execute(plan(db)[0])
+    with fails("0A000", "another time column"):
+        plan(db, created_at="seen_at")
+    with fails("42501", "must be owner"):
+        plan(connect_again("postgres", options="-c role=pg_monitor"))

@@ -32,9 +32,8 @@ AS $$
         UNION ALL
         SELECT format('has rule %I', rulename) FROM pg_rewrite WHERE ev_class = rel
         UNION ALL
-        SELECT format('is in publication %I', pubname)
-        FROM pg_publication, pg_get_publication_tables(pubname::text) published (relid)
-        WHERE published.relid = rel
+        SELECT format('is in publication %I', pubname) FROM pg_publication_tables
+        WHERE tablename = relname AND quote_ident(schemaname) = relnamespace::regnamespace::text
         UNION ALL
         SELECT 'is fed by a subscription' FROM pg_subscription_rel WHERE srrelid = rel
         UNION ALL

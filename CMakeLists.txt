@@ -57,7 +57,9 @@ if(TIMEID_MODULE)
     add_custom_target(timeid_sql ALL DEPENDS ${install_script})
 
     install(TARGETS timeid DESTINATION ${pg_pkglibdir})
-    install(FILES timeid.control ${install_script} DESTINATION ${pg_sharedir}/extension)
+    file(GLOB upgrade_scripts CONFIGURE_DEPENDS src/sql/upgrades/*.sql)
+    install(FILES timeid.control ${install_script} ${upgrade_scripts}
+            DESTINATION ${pg_sharedir}/extension)
 endif()
 
 if(TIMEID_TESTS)

@@ -1,4 +1,4 @@
-# make, make install, make installcheck. PG_CONFIG chooses the server.
+# make, make install, make installcheck, make dist. PG_CONFIG chooses the server.
 PG_CONFIG ?= pg_config
 
 root := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
@@ -16,6 +16,7 @@ cxx_objects := $(patsubst %.cpp,%.o,$(call sources,src/core/*.cpp src/bridge/*.c
 OBJS = $(c_objects) $(cxx_objects)
 
 install_script = timeid--$(EXTVERSION).sql
+DATA = $(call sources,src/sql/upgrades/*.sql)
 DATA_built = $(install_script)
 REGRESS = $(basename $(notdir $(call sources,sql/*.sql)))
 REGRESS_OPTS = --load-extension=timeid --encoding=UTF8 --no-locale
@@ -59,5 +60,10 @@ $(cxx_objects): %.o: %.cpp
 
 $(install_script): $(call sources,src/sql/*.sql)
 	cat $^ > $@
+
+# The archive for PGXN, of what is committed.
+.PHONY: dist
+dist:
+	git -C $(root) archive --prefix=timeid-$(EXTVERSION)/ -o "$(CURDIR)/timeid-$(EXTVERSION).zip" HEAD
 
 -include $(OBJS:.o=.d)

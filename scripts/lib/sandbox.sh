@@ -90,28 +90,39 @@ pgxs() {
     PATH=$PATH:$("$pg_config" --bindir) make -C "$folder" -j"$(nproc)" PG_CONFIG="$pg_config" "$@"
 }
 
-# install_timeid PG_CONFIG NAME: builds in $sandbox/NAME/build, and installs into a copy of the
-# server in $sandbox/NAME. Sets $bindir.
+# install_timeid PG_CONFIG NAME [SOURCES]: builds in $sandbox/NAME/build, and installs into a copy
+# of the server in $sandbox/NAME. Sets $bindir.
 install_timeid() {
     local pg_config=$1 root=$sandbox/$2
     echo "Building timeid for $("$pg_config" --version)"
     copy_server "$pg_config" "$root"
     # From a copy: make cannot cope with spaces in a path, nor with objects of another version.
     mkdir "$root/build"
-    cp -R "$repo"/{Makefile,META.json,timeid.control,src,sql,expected} "$root/build"
+    cp -R "${3:-$repo}"/{Makefile,META.json,timeid.control,src,sql,expected} "$root/build"
     quietly pgxs "$pg_config" "$root/build" clean
     quietly pgxs "$pg_config" "$root/build" install DESTDIR="$root"
 }
 
-# start_server SETTING...: starts $bindir's server on a private socket, and points libpq at it.
+# start_server SETTING...: starts $bindir's server on a private socket, and points libpq at it. The
+# data stays from one start to the next.
 start_server() {
     local folder=$sandbox/server
-    mkdir -m 700 "$folder"
-    ((EUID != 0)) || chown nobody "$folder"
-    quietly as_server_user "$bindir/initdb" -D "$folder/data" -U postgres -A trust -E UTF8 \
-        --no-locale --no-sync
+    if [[ ! -d $folder ]]; then
+        mkdir -m 700 "$folder"
+        ((EUID != 0)) || chown nobody "$folder"
+        quietly as_server_user "$bindir/initdb" -D "$folder/data" -U postgres -A trust -E UTF8 \
+            --no-locale --no-sync
+    fi
     printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$folder'" "$@" \
         >>"$folder/data/postgresql.conf"
     quietly as_server_user "$bindir/pg_ctl" -D "$folder/data" -l "$folder/log" start
     export PGHOST=$folder PGUSER=postgres PGDATABASE=postgres
+}
+
+stop_server() {
+    quietly as_server_user "$bindir/pg_ctl" -D "$sandbox/server/data" stop
+}
+
+run_sql() {
+    "$bindir/psql" -X -q -v ON_ERROR_STOP=1 "$@"
 }

@@ -54,6 +54,23 @@ run_pytest() {
     tally "$status" "$report"
 }
 
+# count COMMAND...: for one that is a single check, or that ends with totals of its own.
+count() {
+    local log=${sandbox:?}/count.log status good=1 bad=0
+    # Not behind ||, which would switch off set -e within the command.
+    set +e
+    (set -e; "$@") 2>&1 | tee "$log"
+    status=$?
+    set -e
+    if [[ $(tail -1 "$log") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
+        good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]}
+    elif ((status != 0)); then
+        echo "FAILED: $*"
+        good=0 bad=1
+    fi
+    ((passed += good, failed += bad)) || true
+}
+
 need_test_packages() {
     need cmake command -v cmake
     need libgtest-dev has_header gtest/gtest.h

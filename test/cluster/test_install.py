@@ -67,6 +67,7 @@ def test_existing_function_of_the_same_name_is_never_replaced(shared_server, mak
 
 def test_version_is_the_one_in_meta_json(db):
     meta = json.loads((REPO / "META.json").read_text())
+    assert (REPO / "debian/changelog").read_text().startswith(f"timeid ({meta['version']})")
     assert meta["provides"]["timeid"]["version"] == meta["version"]
     assert db.value("SELECT extversion FROM pg_extension WHERE extname = 'timeid'") == (
         meta["version"]

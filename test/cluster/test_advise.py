@@ -1,0 +1,231 @@
+"""What timeid_advise reports, and what it leaves alone."""
+
+import pytest
+
+from support import MAJOR
+
+LARGE = 100_000
+FINDINGS = "SELECT relation::text, column_name, finding FROM timeid_advise()"
+ICU = "SELECT count(*) FROM pg_collation WHERE collname = 'en-x-icu'"
+
+
+def columns(db, finding):
+    return [f"{table}.{column}" for table, column, kind in db.rows(FINDINGS) if kind == finding]
+
+
+def follow_advice(db):
+    """Runs the statement that ends each row."""
+    for advice in db.column("SELECT advice FROM timeid_advise()"):
+        db.execute(advice[advice.index(": ALTER ") + 2 :])
+
+
+@pytest.fixture
+def fill(db, connect_again):
+    """Analyzes a few rows, and has the statistics count many: it is quicker than inserting them."""
+
+    def fill(table, values="gen_random_uuid()", rows=LARGE):
+        if values:
+            db.execute(f"INSERT INTO {table} SELECT {values} FROM generate_series(1, 300) n")
+            db.execute(f"ANALYZE {table}")
+        superuser.execute(
+            "UPDATE pg_class SET reltuples = %s WHERE oid = %s::regclass", [rows, table]
+        )
+
+    with connect_again("postgres") as superuser:
+        yield fill
+
+
+def test_healthy_tables_get_no_advice(db, fill):
+    db.execute(
+        """CREATE TABLE events (id uuid PRIMARY KEY DEFAULT gen_random_uuid_v7(),
+                                old_id uuid UNIQUE DEFAULT gen_random_uuid());
+           CREATE TABLE links (id bigint PRIMARY KEY DEFAULT snowflake_next(),
+                               code text COLLATE "C" GENERATED ALWAYS AS (base62_encode(id)) STORED,
+                               token text DEFAULT random_token())"""
+    )
+    fill("events", "gen_random_uuid_v7()")
+    assert db.rows(FINDINGS) == []
+
+
+def test_random_key_is_reported_once_the_table_is_large(db):
+    db.execute("CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid())")
+    db.execute(f"INSERT INTO t SELECT FROM generate_series(2, {LARGE}); ANALYZE t")
+    assert db.rows(FINDINGS) == []
+    db.execute("INSERT INTO t DEFAULT VALUES; ANALYZE t")
+    assert db.rows(FINDINGS) == [("t", "id", "random UUID key")]
+    assert "public.timeid_migration_plan()" in db.value("SELECT advice FROM timeid_advise()")
+
+
+def test_random_key_is_known_by_its_values_or_else_by_its_default(db, fill):
+    db.execute("CREATE DOMAIN key AS uuid DEFAULT gen_random_uuid()")
+    for table, key, values in [
+        ("from_the_app", "uuid", "gen_random_uuid()"),
+        ("hashed", "uuid", "md5(n::text)::uuid"),
+        ("no_statistics", "key", None),
+        ("nothing_known", "uuid", None),
+        ("ordered_by_the_app", "key", "gen_random_uuid_v7()"),
+        ("ordered_from_now_on", "uuid DEFAULT gen_random_uuid_v7()", "gen_random_uuid()"),
+        ("ulids", "uuid", "('0194' || right(md5(n::text), 28))::uuid"),
+    ]:
+        db.execute(f"CREATE TABLE {table} (id {key} PRIMARY KEY)")
+        fill(table, values)
+    assert columns(db, "random UUID key") == ["from_the_app.id", "hashed.id", "no_statistics.id"]
+
+
+def test_keys_that_are_secret_borrowed_or_a_tenants_may_be_random(db, fill):
+    db.execute(
+        """CREATE TABLE users (id uuid PRIMARY KEY);
+           CREATE TABLE profiles (id uuid PRIMARY KEY REFERENCES users);
+           CREATE TABLE sessions (token uuid PRIMARY KEY DEFAULT gen_random_uuid());
+           CREATE TABLE orders (tenant uuid, n int, PRIMARY KEY (tenant, n))"""
+    )
+    fill("users", "md5(n::text)::uuid")
+    fill("profiles", "md5(n::text)::uuid")
+    fill("sessions")
+    fill("orders", "gen_random_uuid(), n")
+    assert columns(db, "random UUID key") == ["users.id"]
+
+
+def test_partitioned_table_is_reported_once_for_all_its_partitions(db, fill):
+    db.execute(
+        """CREATE TABLE t (id uuid DEFAULT gen_random_uuid(), day int, PRIMARY KEY (id, day),
+                           token bigint DEFAULT snowflake_next()) PARTITION BY LIST (day);
+           CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+           CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2)"""
+    )
+    for day in (1, 2):
+        fill(f"t{day}", f"gen_random_uuid(), {day}", LARGE // 2)
+    assert db.rows(FINDINGS) == [
+        ("t", "id", "random UUID key"),
+        ("t", "token", "time-ordered secret"),
+    ]
+
+
+def test_secret_is_known_by_the_words_of_its_name(db):
+    secrets = ["token", "resetToken", "API Key", "apikey", "client_secret", "invite_code", "token2"]
+    others = ["id", "token_id", "tokenID", "secretary", "key", "basalt", "fencing_token", "code"]
+    definitions = [f'"{name}" uuid DEFAULT uuidv7()' for name in secrets + others]
+    db.execute(f"CREATE TABLE t ({', '.join(definitions)})")
+    assert columns(db, "time-ordered secret") == sorted(f"t.{name}" for name in secrets)
+
+
+def test_encoding_does_not_make_a_secret_but_a_mask_or_random_bytes_do(db):
+    db.execute(
+        """CREATE FUNCTION hide(bigint) RETURNS bigint LANGUAGE sql AS 'SELECT 1::bigint';
+           CREATE TABLE t (
+               base62_token text DEFAULT 'sk_' || base62_encode(snowflake_next()),
+               cast_token text DEFAULT gen_random_uuid_v7()::text,
+               literal_token text DEFAULT 'uuidv7()',
+               masked_token uuid DEFAULT uuidv7_mask(uuidv7(), '0123456789abcdef'),
+               padded_token text DEFAULT snowflake_next() || random_token(),
+               wrapped_token bigint DEFAULT hide(snowflake_next()))"""
+    )
+    assert columns(db, "time-ordered secret") == ["t.base62_token", "t.cast_token"]
+
+
+def test_base62_is_reported_only_where_its_order_is_lost(db):
+    if not db.value(ICU):
+        pytest.skip("this PostgreSQL has no ICU")
+    db.execute(
+        """CREATE TABLE "My %s" (
+               id bigint,
+               "a""b" varchar(11) COLLATE "en-x-icu" GENERATED ALWAYS AS (base62_encode(id)) STORED,
+               id_base62 text COLLATE "en-x-icu",
+               in_c text DEFAULT base62_encode(snowflake_next()),
+               in_posix text COLLATE "POSIX" DEFAULT base62_encode(snowflake_next()),
+               random text COLLATE "en-x-icu" DEFAULT base62_encode_uuid(gen_random_uuid()),
+               title text COLLATE "en-x-icu")"""
+    )
+    assert columns(db, "missorted base62") == ['"My %s".a"b', '"My %s".id_base62']
+    follow_advice(db)
+    assert db.rows(FINDINGS) == []
+
+
+def test_base62_under_the_databases_own_locale_is_reported(db, shared_server, make_database):
+    if MAJOR < 15 or not db.value(ICU):
+        pytest.skip("this PostgreSQL cannot make ICU the default")
+    with shared_server.connect(make_database("LOCALE_PROVIDER icu ICU_LOCALE 'en'"), "app") as app:
+        app.execute("CREATE EXTENSION timeid")
+        app.execute("CREATE TABLE t (code text DEFAULT base62_encode(snowflake_next()))")
+        assert app.rows(FINDINGS) == [("t", "code", "missorted base62")]
+
+
+def test_default_bound_to_the_built_in_uuidv7_is_reported_from_18(db):
+    db.execute(
+        """CREATE TABLE t (bare uuid DEFAULT uuidv7(), shifted uuid DEFAULT uuidv7('1 hour'),
+                           ours uuid DEFAULT public.uuidv7())"""
+    )
+    assert columns(db, "built-in uuidv7()") == (["t.bare", "t.shifted"] if MAJOR >= 18 else [])
+
+
+def test_snowflake_default_is_reported_until_there_is_a_valid_worker_id(make_server):
+    server = make_server(worker_id=None)
+
+    def advice():
+        with server.connect(user="app") as app:
+            return app.rows("SELECT column_name, finding, advice FROM timeid_advise()")
+
+    assert advice() == []
+    server.execute("CREATE TABLE t (id bigint DEFAULT snowflake_next())")
+    ((column, finding, text),) = advice()
+    assert (column, finding) == ("id", "no worker id") and "Set timeid.worker_id" in text
+
+    server.configure({"timeid.worker_id": "seven"})
+    ((column, finding, text),) = advice()
+    assert finding == "no worker id" and 'invalid value for timeid.worker_id: "seven"' in text
+
+    server.configure({"timeid.worker_id": 0})
+    assert advice() == []
+
+    # Without Citus, the writer's role is as good a place as any.
+    server.configure({"timeid.worker_id": None})
+    server.execute("ALTER ROLE postgres SET timeid.worker_id = 3")
+    assert advice() == []
+
+
+def test_worker_id_that_citus_would_copy_is_reported(shared_server, make_server):
+    if not shared_server.value("SELECT count(*) FROM pg_available_extensions WHERE name = 'citus'"):
+        pytest.skip("this PostgreSQL has no Citus")
+    server = make_server({"shared_preload_libraries": "citus"})
+    server.execute("CREATE EXTENSION citus", "ALTER DATABASE template1 SET timeid.worker_id = 9")
+    server.execute("ALTER DATABASE postgres SET timeid.region_id = 1")
+    with server.connect(user="app") as app, server.connect() as superuser:
+        assert app.rows(FINDINGS) == []
+        for target in [
+            "DATABASE postgres",
+            "ROLE app",
+            "ROLE app IN DATABASE postgres",
+            "ROLE ALL",
+        ]:
+            superuser.execute(f"ALTER {target} SET timeid.worker_id = 9")
+            assert app.rows(FINDINGS) == [(None, None, "worker id copied by Citus")]
+            follow_advice(superuser)
+            assert app.rows(FINDINGS) == []
+
+
+def test_needs_no_right_to_a_table_and_never_waits_for_one(db, fill, connect_again):
+    with connect_again("postgres") as owner:
+        owner.execute(
+            """CREATE SCHEMA private;
+               CREATE COLLATION private.bytes FROM "C";
+               CREATE TABLE private.t (id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+                   token text COLLATE private.bytes DEFAULT base62_encode(snowflake_next()));
+               CREATE TEMP TABLE scratch (token bigint DEFAULT snowflake_next())"""
+        )
+        fill("private.t", None)
+        with owner.transaction():
+            owner.execute("LOCK private.t")
+            db.execute("SET lock_timeout = '5s'; SET default_transaction_read_only = on")
+            assert db.rows(FINDINGS) == [
+                ("private.t", "id", "random UUID key"),
+                ("private.t", "token", "time-ordered secret"),
+            ]
+
+
+def test_advice_names_the_schema_that_the_extension_is_in(shared_server, make_database):
+    with shared_server.connect(make_database(), "app") as app:
+        app.execute('CREATE SCHEMA "My %s Ids"; CREATE EXTENSION timeid SCHEMA "My %s Ids"')
+        app.execute('CREATE TABLE t (token uuid DEFAULT "My %s Ids".uuidv7())')
+        app.execute("SET search_path = ''")
+        advice = app.value('SELECT advice FROM "My %s Ids".timeid_advise()')
+        assert '"My %s Ids".random_token()' in advice

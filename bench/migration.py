@@ -70,8 +70,17 @@ def measure(context: Context, rows: int) -> Result:
     return result
 
 
+def restart(context: Context, shared_buffers: str | None, max_wal_size: str | None) -> None:
+    context.server.stop()
+    context.server.configure({"shared_buffers": shared_buffers, "max_wal_size": max_wal_size})
+    context.server.start()
+
+
 def run(context: Context) -> None:
+    # Room for the old key's index at both sizes, or this would measure its leaving the cache.
+    restart(context, "2GB", "16GB")
     results = {rows: measure(context, rows) for rows in map(context.rows, (1_000_000, 10_000_000))}
+    restart(context, None, None)
     table = Table(
         "Migrating a UUIDv4 key, with a tenth as many rows pointing at it",
         ["Rows", "Seconds", "Longest write, ms", "Backfill's peak memory, MB"],

@@ -18,13 +18,23 @@ CREATE FUNCTION api.unmask(public_id uuid) RETURNS uuid
 CREATE TABLE api.accounts (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid_v7(),
     name text NOT NULL,
-    -- A mask names an account. This is what proves the right to it.
-    token text NOT NULL UNIQUE DEFAULT random_token(32, 'base64url')
+    -- A mask only names an account. The token proves the right to it, so it is shown just once.
+    token_hash bytea NOT NULL
 );
 
--- Put your application's role in place of PUBLIC.
-GRANT USAGE ON SCHEMA api TO PUBLIC;
-GRANT SELECT, INSERT ON api.accounts TO PUBLIC;
+CREATE FUNCTION api.sign_up(name text, OUT public_id uuid, OUT token text) LANGUAGE sql AS $$
+    WITH made AS (SELECT public.random_token(32, 'base64url') AS token)
+    INSERT INTO api.accounts (name, token_hash) SELECT name, sha256(token::bytea) FROM made
+    RETURNING api.mask(id), (SELECT token FROM made)
+$$;
 
-INSERT INTO api.accounts (name) VALUES ('first') RETURNING api.mask(id) AS public_id, token;
--- Then: SELECT name FROM api.accounts WHERE id = api.unmask($1) AND token = $2
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA api FROM PUBLIC;
+
+SELECT * FROM api.sign_up('first');
+
+-- For the application's role:
+--   GRANT USAGE ON SCHEMA api TO application;
+--   GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA api TO application;
+--   GRANT SELECT, INSERT ON api.accounts TO application;
+-- which can then:
+--   SELECT name FROM api.accounts WHERE id = api.unmask($1) AND token_hash = sha256($2)

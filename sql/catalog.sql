@@ -22,7 +22,8 @@ SELECT signature FROM functions WHERE pronargs > 0 AND NOT proisstrict AND prona
 -- Everyone may call every function, but for these.
 SELECT signature FROM functions WHERE NOT has_function_privilege('public', oid, 'EXECUTE') ORDER BY 1;
 
--- No function written in SQL depends on the caller's search_path.
+-- Every function written in SQL fixes its search_path, but for these, whose source says why.
 SELECT signature FROM functions
 WHERE prolang <> (SELECT oid FROM pg_language WHERE lanname = 'c')
-    AND ('search_path=pg_catalog, pg_temp' = ANY (proconfig)) IS NOT TRUE;
+    AND ('search_path=pg_catalog, pg_temp' = ANY (proconfig)) IS NOT TRUE
+ORDER BY 1;

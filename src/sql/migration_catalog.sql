@@ -86,6 +86,24 @@ $$;
 COMMENT ON FUNCTION @extschema@._timeid_moved_tables(regclass) IS
     'Internal: a table, then those that point at its primary key';
 
+CREATE FUNCTION @extschema@._timeid_added_columns(tbl regclass)
+    RETURNS TABLE (rel regclass, new name)
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    -- By the triggers that look the key up, since a foreign key may have been dropped meanwhile.
+    SELECT attrelid::regclass, attname FROM pg_attribute
+    WHERE @extschema@._timeid_is_work_name(attname)
+        AND EXISTS (SELECT FROM @extschema@._timeid_moved_columns(tbl) WHERE is_key AND is_added)
+        AND attrelid IN (
+            SELECT tbl::oid
+            UNION ALL
+            SELECT tgrelid FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+            WHERE tgname = '~timeid_fill_insert'
+                AND strpos(prosrc, format(' FROM ONLY %s parent ', tbl)) > 0)
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_added_columns(regclass) IS
+    'Internal: the columns that the migration of a table has added, wherever they are';
+
 CREATE FUNCTION @extschema@._timeid_moved_indexes(tbl regclass)
     RETURNS TABLE (index regclass, rel regclass, old name, new name)
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp

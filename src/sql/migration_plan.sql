@@ -14,14 +14,20 @@ COMMENT ON FUNCTION @extschema@._timeid_locked_call(regclass[], text, text) IS
 CREATE FUNCTION @extschema@._timeid_backfill_call(tbl regclass, created_at name, rel regclass)
     RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format(E'CALL %s(%L,\n    %s,\n    %s)', '@extschema@._timeid_backfill', $3,
-        @extschema@._timeid_quote(string_agg(format('%I = %s', new, CASE
-            WHEN is_key THEN format('coalesce(%s, %s)', @extschema@._timeid_field('t', new),
-                                    @extschema@._timeid_derive_sql(tbl, created_at, 't'))
+    SELECT format(E'CALL %s(%L, %L,\n    %s,\n    %s)', '@extschema@._timeid_backfill', $3,
+        array_agg(new),
+        @extschema@._timeid_quote(string_agg(format('%I = %s', new, wanted), ', ')),
+        @extschema@._timeid_quote(string_agg(
+            format('%s IS %s', present, CASE WHEN is_key THEN 'NULL' ELSE 'DISTINCT FROM ' || wanted END),
+            ' OR ')))
+    FROM @extschema@._timeid_moved_columns(tbl) moved,
+        @extschema@._timeid_field('t', new) present,
+        LATERAL (SELECT CASE
+            WHEN is_key THEN
+                format('coalesce(%s, %s)', present, @extschema@._timeid_derive_sql(tbl, created_at, 't'))
             ELSE @extschema@._timeid_lookup_sql(tbl, created_at, @extschema@._timeid_field('t', old))
-            END), ', ')),
-        @extschema@._timeid_quote(string_agg(@extschema@._timeid_unfilled_sql('t', old, new), ' OR ')))
-    FROM @extschema@._timeid_moved_columns(tbl) moved WHERE moved.rel = $3
+        END) value (wanted)
+    WHERE moved.rel = $3
 $$;
 COMMENT ON FUNCTION @extschema@._timeid_backfill_call(regclass, name, regclass) IS
     'Internal: the statement that fills the new columns of one table';
@@ -45,10 +51,15 @@ CREATE FUNCTION @extschema@._timeid_steps_before_swap(tbl regclass, created_at n
     RETURNS TABLE (purpose text, statement text)
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH moved AS (
-        SELECT * FROM @extschema@._timeid_moved_columns(tbl) WITH ORDINALITY
+    WITH progress AS (
+        SELECT @extschema@._timeid_is_prepared(tbl) AS counts
+    ), moved AS (
+        SELECT rel, attnum, old, new, is_key, is_full AND counts AS is_full, ordinality
+        FROM @extschema@._timeid_moved_columns(tbl) WITH ORDINALITY, progress
     ), links AS (
-        SELECT * FROM @extschema@._timeid_links(tbl) WITH ORDINALITY
+        SELECT fk, rel, attnum, old, new, is_added AND counts AS is_added,
+               is_valid AND counts AS is_valid, ordinality
+        FROM @extschema@._timeid_links(tbl) WITH ORDINALITY, progress
     ), missing_indexes AS (
         SELECT wanted.*, existing, row_number() OVER () AS ordinality
         FROM (
@@ -64,34 +75,26 @@ AS $$
         SELECT 1, 0::numeric, 'add the new columns, and triggers that fill them',
                @extschema@._timeid_locked_call(@extschema@._timeid_moved_tables(tbl),
                                                @extschema@._timeid_prepare_script(tbl, created_at))
-        WHERE EXISTS (SELECT FROM moved WHERE NOT is_added)
+        FROM progress WHERE NOT counts
         UNION ALL
-        -- Until its foreign keys are valid too, since those are what find a placeholder.
+        -- Until its foreign keys are valid too, since those are what find a link that went wrong.
         SELECT 2, min(ordinality), format('backfill %s', rel),
                @extschema@._timeid_backfill_call(tbl, created_at, rel)
         FROM moved GROUP BY rel
         HAVING NOT bool_and(is_full) OR rel IN (SELECT rel FROM links WHERE NOT is_valid)
         UNION ALL
-        SELECT 3, ordinality, format('analyze the new %I of %s', old, rel),
-               format('ANALYZE %s (%I)', rel, new)
-        FROM moved WHERE NOT is_full
-        UNION ALL
-        SELECT 4, ordinality, format('validate that the new %I of %s is filled', old, rel),
-               format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, new)
-        FROM moved WHERE NOT is_full
-        UNION ALL
-        SELECT 5, ordinality - 0.5, format('drop the unfinished index for %s', what),
+        SELECT 3, ordinality - 0.5, format('drop the unfinished index for %s', what),
                format('DROP INDEX CONCURRENTLY IF EXISTS %s', existing)
         FROM missing_indexes WHERE existing IS NOT NULL
         UNION ALL
-        SELECT 5, ordinality, format('build the index for %s', what), coalesce(
+        SELECT 3, ordinality, format('build the index for %s', what), coalesce(
             @extschema@._timeid_index_statement(tbl, index, new),
             format('CREATE UNIQUE INDEX CONCURRENTLY %I ON %s (%I)', new, tbl,
                    (SELECT old FROM moved WHERE is_key)))
         FROM missing_indexes
         UNION ALL
         -- Deferred until the swap, so that it is checked after any repair.
-        SELECT 6, link.ordinality, format('add the new foreign key %I of %s', link.old, link.rel),
+        SELECT 4, link.ordinality, format('add the new foreign key %I of %s', link.old, link.rel),
                @extschema@._timeid_locked_call(ARRAY[link.rel, tbl], format(
                    E'ALTER TABLE %s ADD CONSTRAINT %I FOREIGN KEY (%I) REFERENCES %s (%I)%s\n'
                    '    ON UPDATE %s ON DELETE %s DEFERRABLE INITIALLY DEFERRED NOT VALID;\n',
@@ -106,7 +109,7 @@ AS $$
         JOIN moved key ON key.is_key
         WHERE NOT link.is_added
         UNION ALL
-        SELECT 7, ordinality, format('validate the new foreign key %I of %s', old, rel),
+        SELECT 5, ordinality, format('validate the new foreign key %I of %s', old, rel),
                format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, new)
         FROM links WHERE NOT is_valid
     )
@@ -179,14 +182,14 @@ CREATE FUNCTION @extschema@.timeid_migration_undo_plan(tbl regclass)
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT 1, 'remove all that the migration has added', @extschema@._timeid_locked_call(
-        @extschema@._timeid_moved_tables(tbl), concat(
-            @extschema@._timeid_drop_triggers_script(tbl),
-            -- A column takes its indexes and constraints with it, so the key goes last.
-            string_agg(format(E'ALTER TABLE %s DROP COLUMN %I CASCADE;\n', rel, new), '' ORDER BY is_key),
+        array_agg(DISTINCT rel), concat(
+            @extschema@._timeid_drop_triggers_script(array_agg(rel)),
+            -- A column takes its indexes and constraints with it.
+            string_agg(format(E'ALTER TABLE %s DROP COLUMN %I CASCADE;\n', rel, new), ''),
             format(E'DROP INDEX IF EXISTS %s;\n', @extschema@._timeid_beside(
                 tbl, (@extschema@._timeid_old_key(tbl)).work_index_name))))
-    FROM @extschema@._timeid_moved_columns(tbl) WHERE is_added
-    HAVING bool_or(is_key)
+    FROM @extschema@._timeid_added_columns(tbl)
+    HAVING count(*) > 0
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_migration_undo_plan(regclass) IS
     'The statement that backs out of a migration before its swap';

@@ -26,6 +26,21 @@ AS $$
         SELECT format('is in schema %s, where you cannot create', relnamespace::regnamespace)
         WHERE NOT has_schema_privilege(relnamespace, 'CREATE')
         UNION ALL
+        SELECT format('is owned by %s, who may not use schema %s', relowner::regrole, needed::regnamespace)
+        FROM pg_extension, unnest(ARRAY[extnamespace, relnamespace]) needed
+        WHERE extname = 'timeid' AND NOT has_schema_privilege(relowner, needed, 'USAGE')
+        UNION ALL
+        -- Stored rows would lose the old column, and never gain the new.
+        SELECT format('is the type of column %I of %s', attname, attrelid::regclass)
+        FROM pg_type JOIN pg_attribute ON atttypid IN (pg_type.oid, typarray)
+        JOIN pg_class holder ON holder.oid = attrelid AND holder.relkind <> 'v'
+        WHERE pg_type.oid = class.reltype
+        UNION ALL
+        SELECT format('has trigger %I, which copies a whole row by position', tgname)
+        FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+        WHERE tgrelid = rel
+            AND prosrc ~* 'insert\s+into[^;]*(select|,|values\s*\()\s*(new|old)\.\*'
+        UNION ALL
         SELECT 'has row-level security' WHERE relrowsecurity
         UNION ALL
         SELECT format('has policy %I', polname) FROM pg_policy WHERE polrelid = rel
@@ -108,6 +123,19 @@ AS $$
                     SELECT FROM pg_opclass
                     WHERE opcmethod = relam AND opcintype = 'uuid'::regtype AND opcdefault)))
         UNION ALL
+        SELECT format('is in index %s, which foreign key %I needs', used.index, conname)
+        FROM @extschema@._timeid_moved_indexes(tbl) used
+        JOIN pg_index ON indexrelid = used.index AND indrelid = moved.rel
+        JOIN pg_constraint ON conindid = used.index AND contype = 'f'
+        WHERE moved.attnum = ANY (indkey) AND moved.attnum <> ALL (confkey)
+        UNION ALL
+        -- The swap drops an identity's sequence.
+        SELECT 'has a sequence that is used by ' || pg_describe_object(classid, objid, objsubid)
+        FROM pg_depend
+        WHERE attidentity <> '' AND refclassid = 'pg_class'::regclass
+            AND refobjid = pg_get_serial_sequence(moved.rel::text, moved.old)::regclass
+            AND deptype = 'n'
+        UNION ALL
         SELECT format('is used by index %s, which is invalid', used.index)
         FROM @extschema@._timeid_moved_indexes(tbl) used
         JOIN pg_index ON indexrelid = used.index AND indrelid = moved.rel
@@ -148,6 +176,10 @@ BEGIN
             JOIN pg_trigger ON tgrelid = rel AND tgname = '~timeid_fill_insert'
             JOIN pg_proc ON pg_proc.oid = tgfoid
             WHERE proname <> @extschema@._timeid_function_name(tbl, created_at, rel, 'fill')
+            UNION ALL
+            SELECT format('Table %s has lost a foreign key since the migration began: back out first.', rel)
+            FROM (SELECT * FROM @extschema@._timeid_added_columns(tbl)
+                  EXCEPT SELECT rel, new FROM @extschema@._timeid_moved_columns(tbl)) leftovers
         ) found (obstacle);
     END IF;
 

@@ -7,6 +7,9 @@ CREATE PROCEDURE @extschema@._timeid_alter(tables regclass[], script text, guard
 AS $$
 DECLARE
     give_up_at timestamptz;
+    deadline timestamptz;
+    direction integer;
+    rel regclass;
 BEGIN
     -- This lock stops no writer. Waiting for it makes autovacuum yield, and holding it keeps other
     -- DDL from spoiling what the guard has checked.
@@ -18,12 +21,15 @@ BEGIN
     give_up_at := clock_timestamp() + interval '15 s';
     LOOP
         BEGIN
-            -- Writers queue behind a waiting lock. Patience and order vary, because a fixed choice
-            -- could lose every time to the application's own order.
-            PERFORM set_config(
-                'lock_timeout', ceil((10 + 400 * random() ^ 2) / cardinality(tables))::text, true);
-            EXECUTE format('LOCK %s IN ACCESS EXCLUSIVE MODE',
-                           (SELECT string_agg(rel::text, ', ' ORDER BY random()) FROM unnest(tables) rel));
+            -- Writers queue behind a waiting lock, so all the tables share one short deadline. It
+            -- varies, as does their order: a fixed choice could always lose to the application's.
+            deadline := clock_timestamp() + interval '1 ms' * (30 + 420 * random() ^ 2);
+            direction := sign(random() - 0.5);
+            FOR rel IN SELECT t FROM unnest(tables) WITH ORDINALITY u (t, n) ORDER BY n * direction LOOP
+                PERFORM set_config('lock_timeout', greatest(
+                    ceil(1000 * date_part('epoch', deadline - clock_timestamp())), 1)::text, true);
+                EXECUTE format('LOCK %s IN ACCESS EXCLUSIVE MODE', rel);
+            END LOOP;
             EXECUTE script;
             RETURN;
         EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
@@ -43,16 +49,15 @@ COMMENT ON PROCEDURE @extschema@._timeid_alter(regclass[], text, text) IS
 
 -- This one and the next keep the caller's search_path, which the table's own constraints may need.
 CREATE FUNCTION @extschema@._timeid_backfill_pages(rel regclass, assignments text, unfilled text,
-                                                   first_page bigint, pages bigint)
-    RETURNS bigint LANGUAGE plpgsql STRICT SET lock_timeout = '10s' SET enable_seqscan = off SET jit = off
+                                                   first_page bigint, pages bigint,
+                                                   OUT filled bigint, OUT held_the_table boolean)
+    LANGUAGE plpgsql STRICT SET lock_timeout = '10s' SET enable_seqscan = off SET jit = off
 AS $$
 DECLARE
     disable text;
     enable text;
-    filled bigint;
 BEGIN
     EXECUTE format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', rel);
-    PERFORM set_config('lock_timeout', '100', true);
 
     -- The rows do not change for the application, so its triggers must not stamp or audit them.
     -- They are back before the commit: no other transaction ever sees them off.
@@ -62,9 +67,12 @@ BEGIN
     FROM pg_catalog.pg_trigger
     WHERE tgrelid = rel AND NOT tgisinternal AND tgenabled IN ('O', 'A') AND tgname !~ '^[!~]timeid_'
         AND tgtype & 16 <> 0 AND tgattr::text = '';  -- on UPDATE of any column
-    IF disable IS NOT NULL THEN
+    held_the_table := disable IS NOT NULL;
+    IF held_the_table THEN
+        PERFORM set_config('lock_timeout', '500', true);
         EXECUTE format('ALTER TABLE %s %s', rel, disable);
     END IF;
+    PERFORM set_config('lock_timeout', '100', true);
 
     -- PostgreSQL 13 cannot scan a range of ctids, only a list.
     EXECUTE format('UPDATE ONLY %s t SET %s WHERE (%s) AND %s', rel, assignments, unfilled, CASE
@@ -76,11 +84,10 @@ BEGIN
         END);
     GET DIAGNOSTICS filled = ROW_COUNT;
 
-    IF enable IS NOT NULL THEN
+    IF held_the_table THEN
         SET CONSTRAINTS ALL IMMEDIATE;
         EXECUTE format('ALTER TABLE %s %s', rel, enable);
     END IF;
-    RETURN filled;
 END
 $$;
 COMMENT ON FUNCTION @extschema@._timeid_backfill_pages(regclass, text, text, bigint, bigint) IS
@@ -88,7 +95,8 @@ COMMENT ON FUNCTION @extschema@._timeid_backfill_pages(regclass, text, text, big
 
 -- By page, which needs no index and reads the table once. A row that moves meanwhile was updated,
 -- and so filled by the trigger.
-CREATE PROCEDURE @extschema@._timeid_backfill(rel regclass, assignments text, unfilled text)
+CREATE PROCEDURE @extschema@._timeid_backfill(rel regclass, columns name[], assignments text,
+                                              unfilled text)
     LANGUAGE plpgsql
 AS $$
 DECLARE
@@ -100,20 +108,27 @@ DECLARE
     pages bigint := 4;
     filled bigint := 0;
     filled_now bigint;
+    held_the_table boolean;
+    last_progress timestamptz := started;
     already_done bigint := 0;  -- pages that an earlier run filled, which say nothing of the pace
 BEGIN
     WHILE done < total LOOP
         batch_started := clock_timestamp();
         BEGIN
-            filled_now := @extschema@._timeid_backfill_pages(rel, assignments, unfilled, done, pages);
+            SELECT * INTO filled_now, held_the_table
+            FROM @extschema@._timeid_backfill_pages(rel, assignments, unfilled, done, pages);
         EXCEPTION WHEN lock_not_available OR deadlock_detected OR serialization_failure THEN
             filled_now := NULL;
         END;
         COMMIT;
 
-        IF filled_now IS NULL THEN
+        IF filled_now IS NULL AND clock_timestamp() > last_progress + interval '1 min' THEN
+            RAISE lock_not_available USING
+                MESSAGE = format('could not get on with the backfill of %s for a minute', rel),
+                HINT = 'Look for a long transaction in pg_stat_activity, and run the plan again.';
+        ELSIF filled_now IS NULL THEN
             pages := greatest(pages / 2, 1);
-            PERFORM pg_sleep(0.05);
+            PERFORM pg_sleep_for(clock_timestamp() - batch_started);
         ELSE
             done := least(done + pages, total);
             filled := filled + filled_now;
@@ -125,6 +140,10 @@ BEGIN
             ELSIF clock_timestamp() - batch_started < interval '50 ms' AND filled_now > 0 THEN
                 pages := least(pages * 2, 64);
             END IF;
+            IF held_the_table THEN
+                PERFORM pg_sleep_for(clock_timestamp() - batch_started);  -- the writers' turn
+            END IF;
+            last_progress := clock_timestamp();
         END IF;
 
         IF clock_timestamp() >= report_at OR done = total THEN
@@ -135,8 +154,14 @@ BEGIN
             report_at := clock_timestamp() + interval '5 s';
         END IF;
     END LOOP;
+
+    -- Here, not as a step that could be run without this one: it is the proof of a whole pass.
+    EXECUTE (SELECT format('ANALYZE %s (%s); ALTER TABLE %1$s %3$s', rel,
+                           string_agg(quote_ident(c), ', '),
+                           string_agg(format('VALIDATE CONSTRAINT %I', c), ', '))
+             FROM unnest(columns) c);
 END
 $$;
-COMMENT ON PROCEDURE @extschema@._timeid_backfill(regclass, text, text) IS
+COMMENT ON PROCEDURE @extschema@._timeid_backfill(regclass, name[], text, text) IS
     'Internal: fills the new columns of a table in committed batches, reporting its progress';
 

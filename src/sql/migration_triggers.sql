@@ -71,17 +71,18 @@ $$;
 COMMENT ON FUNCTION @extschema@._timeid_derive_sql(regclass, name, text, text) IS
     'Internal: SQL for the new key of a row';
 
-CREATE FUNCTION @extschema@._timeid_lookup_sql(tbl regclass, created_at name, link_sql text,
-                                               locking text DEFAULT '')
+CREATE FUNCTION @extschema@._timeid_lookup_sql(tbl regclass, created_at name, link_sql text)
     RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('(SELECT coalesce(%s, %s) FROM ONLY %s parent WHERE %s = %s%s)',
+    -- With no lock, which could deadlock the application. If the parent is replaced meanwhile, the
+    -- result is nobody's key, and so the new foreign key catches it.
+    SELECT format('(SELECT coalesce(%s, %s) FROM ONLY %s parent WHERE %s = %s)',
                   @extschema@._timeid_field('parent', new),
                   @extschema@._timeid_derive_sql(tbl, created_at, 'parent', 'NULL'), tbl,
-                  @extschema@._timeid_field('parent', old), link_sql, locking)
+                  @extschema@._timeid_field('parent', old), link_sql)
     FROM @extschema@._timeid_moved_columns(tbl) WHERE is_key
 $$;
-COMMENT ON FUNCTION @extschema@._timeid_lookup_sql(regclass, name, text, text) IS
+COMMENT ON FUNCTION @extschema@._timeid_lookup_sql(regclass, name, text) IS
     'Internal: SQL for the new key of the row that a link points at, backfilled yet or not';
 
 CREATE FUNCTION @extschema@._timeid_unfilled_sql(alias text, old name, new name) RETURNS text
@@ -140,13 +141,12 @@ BEGIN
                            @extschema@._timeid_derive_sql(tbl, created_at, 'NEW'),
                            @extschema@._timeid_derive_sql(tbl, created_at, 'OLD'));
         ELSE
-            -- The lock is the one that the foreign key is about to take.
             body := concat(body, format(
                 E'    IF TG_OP = ''INSERT'' OR %s THEN\n        %s := coalesce(%s,\n'
                 '            overlay(substr(sha256(textsend(%s::text))::text, 3, 32)'
                 ' PLACING ''0'' FROM 13)::uuid);\n    END IF;\n',
                 is_stale, moved.new_now,
-                @extschema@._timeid_lookup_sql(tbl, created_at, moved.old_now, ' FOR KEY SHARE'),
+                @extschema@._timeid_lookup_sql(tbl, created_at, moved.old_now),
                 moved.old_now));
         END IF;
     END LOOP;
@@ -196,11 +196,16 @@ AS $$
         FROM key, links, unnest('{UPDATE, DELETE}'::text[]) event
         GROUP BY event, now, before, parents
     )
-    -- Named to fire before the foreign keys' own triggers.
     SELECT string_agg(
-        @extschema@._timeid_trigger_function(function_name, rel, body || E'    RETURN NULL;\n') ||
-        format(E'CREATE CONSTRAINT TRIGGER %I AFTER %s ON %s DEFERRABLE INITIALLY DEFERRED\n'
-               '    FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s();\n',
+        -- The table's own triggers will fire, and may count on the usual search_path.
+        @extschema@._timeid_trigger_function(function_name, rel, format(
+            E'    PERFORM set_config(''search_path'', %L, true);\n%s    RETURN NULL;\n',
+            (SELECT concat_ws(', ', 'pg_catalog', nullif(reset_val, ''), 'pg_temp')
+             FROM pg_settings WHERE name = 'search_path'), body)) ||
+        -- Named to fire before the foreign keys' own triggers.
+        format(E'CREATE CONSTRAINT TRIGGER %1$I AFTER %2$s ON %3$s DEFERRABLE INITIALLY DEFERRED\n'
+               '    FOR EACH ROW WHEN (%4$s) EXECUTE FUNCTION %5$s();\n'
+               'ALTER TABLE %3$s ENABLE ALWAYS TRIGGER %1$I;\n',
                '!timeid_' || job, event, rel, condition, function_name), '' ORDER BY rel, job)
     FROM repairs, @extschema@._timeid_beside(
         rel, @extschema@._timeid_function_name(tbl, created_at, rel, job)) function_name
@@ -208,28 +213,42 @@ $$;
 COMMENT ON FUNCTION @extschema@._timeid_repair_script(regclass, name) IS
     'Internal: statements for the triggers that put links right at commit';
 
-CREATE FUNCTION @extschema@._timeid_drop_triggers_script(tbl regclass) RETURNS text
+CREATE FUNCTION @extschema@._timeid_drop_triggers_script(tables regclass[]) RETURNS text
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT string_agg(DISTINCT format(E'DROP FUNCTION %s CASCADE;\n', tgfoid::regprocedure), '')
-    FROM pg_trigger
-    WHERE tgrelid = ANY (@extschema@._timeid_moved_tables(tbl)::oid[]) AND tgname ~ '^[!~]timeid_'
+    FROM pg_trigger WHERE tgrelid = ANY (tables::oid[]) AND tgname ~ '^[!~]timeid_'
 $$;
-COMMENT ON FUNCTION @extschema@._timeid_drop_triggers_script(regclass) IS
+COMMENT ON FUNCTION @extschema@._timeid_drop_triggers_script(regclass[]) IS
     'Internal: statements that drop the triggers that a migration has now';
+
+CREATE FUNCTION @extschema@._timeid_is_prepared(tbl regclass) RETURNS boolean
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    -- A trigger that was switched off and on again is no longer ALWAYS, and may have missed writes.
+    SELECT bool_and(is_added AND (
+        SELECT count(*) FILTER (WHERE tgname ~ '^~timeid_') = 2 AND bool_and(tgenabled = 'A')
+        FROM pg_trigger WHERE tgrelid = rel AND tgname ~ '^[!~]timeid_'))
+    FROM @extschema@._timeid_moved_columns(tbl)
+$$;
+COMMENT ON FUNCTION @extschema@._timeid_is_prepared(regclass) IS
+    'Internal: whether every new column exists, and has been under its triggers all along';
 
 CREATE FUNCTION @extschema@._timeid_prepare_script(tbl regclass, created_at name) RETURNS text
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT concat(
-        -- There are some if a foreign key was added after the migration began.
-        @extschema@._timeid_drop_triggers_script(tbl),
+        -- A migration that has to start over keeps its columns, but trusts nothing in them.
+        @extschema@._timeid_drop_triggers_script(@extschema@._timeid_moved_tables(tbl)),
+        (SELECT string_agg(format(E'ALTER TABLE %s DROP CONSTRAINT %I;\n', rel, new), '')
+         FROM @extschema@._timeid_links(tbl) WHERE is_added),
         -- Once validated, the CHECK shows that the backfill is done, and spares SET NOT NULL a scan.
         (SELECT string_agg(format(
-            E'ALTER TABLE %1$s ADD COLUMN %2$I uuid, ADD CONSTRAINT %2$I CHECK (%3$s) NOT VALID;\n',
-            rel, new, CASE WHEN is_not_null THEN format('%I IS NOT NULL', new)
-                           ELSE format('(%I IS NULL) = (%I IS NULL)', old, new) END), '')
-         FROM @extschema@._timeid_moved_columns(tbl) WHERE NOT is_added),
+            E'ALTER TABLE %s %s, ADD CONSTRAINT %I CHECK (%s) NOT VALID;\n', rel,
+            format(CASE WHEN is_added THEN 'DROP CONSTRAINT %I' ELSE 'ADD COLUMN %I uuid' END, new),
+            new, CASE WHEN is_not_null THEN format('%I IS NOT NULL', new)
+                      ELSE format('(%I IS NULL) = (%I IS NULL)', old, new) END), '')
+         FROM @extschema@._timeid_moved_columns(tbl)),
         (SELECT string_agg(@extschema@._timeid_fill_script(tbl, created_at, rel), '')
          FROM unnest(@extschema@._timeid_moved_tables(tbl)) rel),
         @extschema@._timeid_repair_script(tbl, created_at))

@@ -48,13 +48,20 @@ def test_api_role_looks_up_by_mask_and_cannot_read_the_key(example, db, connect_
     connect_again("postgres").execute(f"CREATE ROLE {role} LOGIN")
     client = connect_again(role)
 
-    client.execute("INSERT INTO api.accounts (name) SELECT generate_series(1, 2000)")
-    ((public_id, token),) = client.rows(
-        "INSERT INTO api.accounts (name) VALUES ('mine') RETURNING api.mask(id), token"
-    )
+    with fails("42501"):
+        client.execute("SELECT api.mask(gen_random_uuid_v7())")
+    for grant in re.findall(
+        "--   (GRANT .*) application;", (REPO / "examples/api.sql").read_text()
+    ):
+        db.execute(f"{grant} {role}")
+
+    client.execute("SELECT api.sign_up(n::text) FROM generate_series(1, 2000) n")
+    ((public_id, token),) = client.rows("SELECT * FROM api.sign_up('mine')")
     assert public_id.version == 4 and len(token) == 43
     lookup = "SELECT name FROM api.accounts WHERE id = api.unmask(%s)"
-    assert client.value(lookup, public_id) == "mine"
+    with_token = lookup + " AND token_hash = sha256(%s)"
+    assert client.column(with_token, public_id, token.encode()) == ["mine"]
+    assert client.column(with_token, public_id, b"a guess") == []
 
     db.execute("ANALYZE api.accounts")
     client.execute("PREPARE lookup AS " + lookup % "$1")

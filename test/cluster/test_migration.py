@@ -55,7 +55,7 @@ def test_plan_shrinks_as_it_is_run_and_can_be_undone_at_any_step(db):
     create_schema(db, rows=30)
     contents, before, whole = db.rows(CONTENTS), definitions(db), plan(db)
     assert db.column(UNDO) == []
-    for done in (1, 4, 14, len(whole) - 1):
+    for done in (1, 4, 9, len(whole) - 1):
         run(db, whole[:done])
         assert set(whole[done:]) <= set(plan(db)) < set(whole)
         run(db, db.column(UNDO))
@@ -133,7 +133,10 @@ def test_links_stay_right_through_awkward_writes(db, connect_again, stage):
     # A writer with no right to the parent, and one that has ordinary triggers off.
     admin = connect_again("postgres")
     admin.execute("SET ROLE pg_signal_backend; INSERT INTO orders VALUES (106, 3); RESET ROLE")
-    admin.execute("SET session_replication_role = replica; INSERT INTO orders VALUES (107, 3)")
+    admin.execute(
+        """SET session_replication_role = replica;
+           INSERT INTO orders VALUES (107, 107); INSERT INTO users (id, tag) VALUES (107, 107)"""
+    )
 
     contents = db.rows(CONTENTS)
     run(db, steps[stage:])
@@ -205,6 +208,25 @@ OBSTACLES = [
     ("ALTER TABLE users ADD id_old text", "id_old, which exists"),
     ("CREATE INDEX shard ON orders ((buyer % 4))", "index public.shard"),
     ("CREATE INDEX few ON orders (tag) WHERE buyer < 4", "index public.few"),
+    ("CREATE TABLE history (was orders[])", "type of column was"),
+    (
+        """CREATE UNIQUE INDEX covering ON orders (note, tag) INCLUDE (buyer);
+           CREATE TABLE x (a text, b bigint, FOREIGN KEY (a, b) REFERENCES orders (note, tag))""",
+        "x_a_b_fkey needs",
+    ),
+    (
+        """ALTER TABLE users ALTER id DROP DEFAULT; DROP SEQUENCE users_id_seq;
+           ALTER TABLE users ALTER id ADD GENERATED ALWAYS AS IDENTITY;
+           CREATE TABLE borrower (id integer DEFAULT nextval('users_id_seq'))""",
+        "borrower",
+    ),
+    (
+        """CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql
+               AS 'BEGIN INSERT INTO history SELECT now(), NEW.*; RETURN NULL; END';
+           CREATE TRIGGER keep AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION keep()""",
+        "trigger keep, which copies",
+    ),
+    ("REVOKE USAGE ON SCHEMA public FROM app, PUBLIC", "may not use schema public"),
     ("CREATE STATISTICS both_ends ON buyer, seller FROM orders", "both_ends"),
     ("CREATE TRIGGER t AFTER UPDATE OF id ON users EXECUTE FUNCTION count_edit()", "trigger t"),
     ("ALTER TABLE users DROP CONSTRAINT users_key CASCADE", "no primary key"),
@@ -216,8 +238,9 @@ OBSTACLES = [
 ]
 
 
-def test_refuses_by_name_what_it_cannot_carry_over(db):
+def test_refuses_by_name_what_it_cannot_carry_over(db, connect_again):
     create_schema(db, rows=3)
+    db = connect_again("postgres")
     for obstacle, name in OBSTACLES:
         with db.transaction(force_rollback=True):
             db.execute(obstacle)
@@ -245,3 +268,50 @@ def test_refuses_a_second_migration_and_a_stranger(db, connect_again):
         plan(db, created_at="seen_at")
     with fails("42501", "must be owner"):
         plan(connect_again("postgres", options="-c role=pg_monitor"))
+
+
+def test_writes_with_the_triggers_off_make_the_migration_check_every_link_again(db):
+    create_schema(db, rows=30)
+    *steps, swap = plan(db)
+    run(db, steps)
+    db.execute("ALTER TABLE orders DISABLE TRIGGER USER")
+    db.execute("UPDATE orders SET buyer = 2 WHERE tag = 1")
+    db.execute("ALTER TABLE orders ENABLE TRIGGER USER")
+    contents = db.rows(CONTENTS)
+    with fails("55000", "not ready"):
+        db.execute(swap)
+    run(db, plan(db))
+    assert db.rows(CONTENTS) == contents and plan(db) == []
+
+
+def test_triggers_take_no_lock_of_their_own_on_a_parent(db, connect_again):
+    create_schema(db, rows=30)
+    db.execute(plan(db)[0])
+    with connect_again() as other, other.transaction():
+        other.execute("SELECT FROM users WHERE id = 1 FOR UPDATE")
+        db.execute("SET lock_timeout = '5s'")
+        assert db.execute("UPDATE orders SET note = 'changed' WHERE buyer = 1").rowcount == 1
+
+
+def test_repair_runs_the_tables_own_triggers_with_the_usual_search_path(db):
+    create_schema(db, rows=30)
+    db.execute(
+        """CREATE TABLE audit (tag bigint);
+           CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
+               AS 'BEGIN INSERT INTO audit VALUES (NEW.tag); RETURN NULL; END';
+           CREATE TRIGGER audit AFTER UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION audit()"""
+    )
+    run(db, plan(db)[:-1])
+    db.execute("INSERT INTO orders VALUES (99, 1, 99); INSERT INTO users (id, tag) VALUES (99, 99)")
+    assert db.column("TABLE audit") == [99]
+
+
+def test_undo_finds_a_table_whose_foreign_key_was_dropped(db):
+    create_schema(db, rows=30)
+    before = definitions(db)
+    db.execute(plan(db)[0])
+    db.execute("ALTER TABLE profiles DROP CONSTRAINT profiles_owner_fkey")
+    with fails("0A000", "public.profiles has lost a foreign key"):
+        plan(db)
+    run(db, db.column(UNDO))
+    assert definitions(db) < before

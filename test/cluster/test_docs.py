@@ -1,0 +1,73 @@
+"""The manual is true: its SQL runs and gives what it says, and it covers every object."""
+
+import re
+
+import pytest
+
+from support import REPO
+
+PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
+SQL_BLOCK = re.compile(r"(?:<!-- needs (\w+) -->\n)?```sql\n(.*?)```", re.DOTALL)
+STATED_RESULT = re.compile(r"^((?:SELECT|INSERT) .*;) +-- (.*)$", re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```sql" in page.read_text()], ids=lambda page: page.name
+)
+def test_examples_run_and_give_the_stated_results(make_server, page):
+    server = make_server()
+    available = server.connect().column("SELECT name FROM pg_available_extensions")
+    blocks = SQL_BLOCK.findall(page.read_text())
+    script = "".join(block for needs, block in blocks if not needs or needs in available)
+    if "CREATE EXTENSION timeid" in script:
+        server.execute("DROP EXTENSION timeid")
+
+    marked = STATED_RESULT.sub(r"\\echo -n 'result: '\n\1", script)
+    output = server.psql(marked, "-P", "null=NULL")
+    stated = [result for _, result in STATED_RESULT.findall(script)]
+    assert re.findall("^result: (.*)", output, re.MULTILINE) == stated
+
+
+def test_every_object_and_argument_is_in_the_reference(db):
+    page_of = {
+        name: (REPO / "docs" / page).read_text()
+        for page, names in re.findall(
+            r"^\| \[.*\]\((.*)\) \| (.*) \|$",
+            (REPO / "docs/reference.md").read_text(),
+            re.MULTILINE,
+        )
+        for name in re.findall("`(.*?)`", names)
+    }
+    db.execute("SELECT snowflake_config()")
+    objects = db.rows(
+        """SELECT coalesce(proname, relname)::text, coalesce(proargnames, '{}'),
+                  obj_description(objid, classid::regclass::name)
+           FROM pg_depend
+           LEFT JOIN pg_proc ON (classid, objid) = (pg_proc.tableoid, pg_proc.oid)
+           LEFT JOIN pg_class ON (classid, objid) = (pg_class.tableoid, pg_class.oid)
+           WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'timeid')
+               AND deptype = 'e' AND classid <> 'pg_type'::regclass
+           UNION ALL
+           SELECT name, '{}', '' FROM pg_settings WHERE name LIKE 'timeid.%'"""
+    )
+    public = [(name, words) for name, words, comment in objects if "Internal:" not in comment]
+    assert {name for name, _ in public} == set(page_of)
+    assert all(name.startswith("_timeid_") for name, _, _ in objects if name not in page_of)
+    for name, arguments in public:
+        code = " ".join(re.findall("`(.*?)`", page_of[name]))
+        for word in (name, *arguments):
+            assert re.search(rf"\b{word}\b", code), f"{word} of {name} is not documented"
+
+
+def test_links_and_named_tests_exist():
+    tests = "".join(path.read_text() for path in (REPO / "test").rglob("test_*.py"))
+    for page in [*PAGES, REPO / "CONTRIBUTING.md"]:
+        prose = re.sub("```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for name in re.findall(r"`(test_\w+)`", prose):
+            assert f"def {name}(" in tests
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            if anchor:
+                headings = re.findall("^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]

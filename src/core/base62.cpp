@@ -8,6 +8,7 @@ namespace timeid::base62 {
 namespace {
 
 constexpr std::uint32_t kPairs = power(2);
+constexpr std::uint64_t kWord = power(kWordDigits);
 
 /// Two digits at a time halves the divisions.
 constexpr auto kDigitPairs = [] {
@@ -24,15 +25,14 @@ void write_four_digits(std::uint64_t value, char* out) noexcept {
     std::memcpy(out + 2, kDigitPairs[narrow % kPairs].data(), 2);
 }
 
-/// Three groups that do not wait for each other, where a loop would be one chain of divisions.
-void write_eleven_digits(std::uint64_t value, char* out) noexcept {
+/// The last ten digits, in three groups that do not wait for each other as a loop's divisions
+/// would.
+void write_ten_digits(std::uint64_t value, char* out) noexcept {
     constexpr std::uint64_t kFour = power(4);
     constexpr std::uint64_t kEight = power(8);
-    const auto top = static_cast<std::uint32_t>(value / kEight);
-    out[0] = kAlphabet.digit(top / kPairs);
-    std::memcpy(out + 1, kDigitPairs[top % kPairs].data(), 2);
-    write_four_digits(value % kEight / kFour, out + 3);
-    write_four_digits(value % kFour, out + 7);
+    std::memcpy(out, kDigitPairs[static_cast<std::uint32_t>(value / kEight) % kPairs].data(), 2);
+    write_four_digits(value % kEight / kFour, out + 2);
+    write_four_digits(value % kFour, out + 6);
 }
 
 /// Reads any number of digits, up to `max`.
@@ -57,21 +57,27 @@ Result<uint128> decode_up_to(std::string_view code, uint128 max) noexcept {
 }  // namespace
 
 std::size_t encode(std::uint64_t value, std::size_t min_width, char* out) noexcept {
-    constexpr std::size_t kFull = TIMEID_BASE62_BIGINT_DIGITS;
-    if (min_width >= kFull) {
-        std::fill_n(out, min_width - kFull, '0');
-        write_eleven_digits(value, out + min_width - kFull);
-        return min_width;
+    // Snowflakes take this path, straight into the result.
+    constexpr std::uint64_t kLeastOfTenDigits = power(kWordDigits - 1);
+    if (value >= kLeastOfTenDigits || min_width >= kWordDigits) {
+        const std::size_t width = std::max(min_width, kWordDigits + (value >= kWord ? 1 : 0));
+        char* const last_ten = out + width - kWordDigits;
+        if (last_ten != out) {
+            std::fill(out, last_ten - 1, '0');
+            last_ten[-1] = kAlphabet.digit(value / kWord);
+        }
+        write_ten_digits(value, last_ten);
+        return width;
     }
 
     // Twice the length, so that the copy below has a fixed size wherever it starts.
-    std::array<char, 2 * kFull> digits{};
-    write_eleven_digits(value, digits.data());
-    std::size_t width = kFull;
-    while (width > std::max<std::size_t>(min_width, 1) && digits[kFull - width] == '0') {
+    std::array<char, 2 * kWordDigits> digits{};
+    write_ten_digits(value, digits.data());
+    std::size_t width = kWordDigits;
+    while (width > std::max<std::size_t>(min_width, 1) && digits[kWordDigits - width] == '0') {
         --width;
     }
-    std::memcpy(out, &digits[kFull - width], kFull);
+    std::memcpy(out, &digits[kWordDigits - width], kWordDigits);
     return width;
 }
 
@@ -98,14 +104,11 @@ Result<std::int64_t> decode(std::string_view code) noexcept {
 }
 
 void encode_uuid(Uuid id, std::span<char, TIMEID_BASE62_UUID_DIGITS> out) noexcept {
-    constexpr std::uint64_t kWord = power(kWordDigits);
     const uint128 upper = id.bits / kWord;
     const auto top = static_cast<std::uint64_t>(upper / kWord);
-
-    // From the right: each word's eleventh digit is a zero, which the next write covers.
-    write_eleven_digits(static_cast<std::uint64_t>(id.bits - upper * kWord), &out[11]);
-    write_eleven_digits(static_cast<std::uint64_t>(upper - uint128{top} * kWord), &out[1]);
     std::memcpy(out.data(), kDigitPairs[top].data(), 2);
+    write_ten_digits(static_cast<std::uint64_t>(upper - uint128{top} * kWord), &out[2]);
+    write_ten_digits(static_cast<std::uint64_t>(id.bits - upper * kWord), &out[12]);
 }
 
 Result<Uuid> decode_uuid(std::string_view code) noexcept {

@@ -33,9 +33,10 @@ Ff1::Ff1(Aes& aes, std::uint32_t radix, std::uint32_t length, std::string_view t
       half_bytes_(static_cast<int>(std::bit_width(right_modulus_ - 1) + 7) / 8) {
     // The rounds' inputs, P || Q, differ only in their last bytes. So the MAC of the rest is
     // computed here, once, and a round costs one block.
-    const uint128 p = uint128{0x010201} << 104 | uint128{radix} << 80 | uint128{kRounds} << 72 |
-                      uint128{length / 2 % 256} << 64 | uint128{length} << 32 | tweak.size();
-    uint128 mac = aes_.encrypt(p);
+    const std::uint64_t p_high =
+        0x010201ULL << 40 | std::uint64_t{radix} << 16 | kRounds << 8 | length / 2 % 256;
+    const std::uint64_t p_low = std::uint64_t{length} << 32 | tweak.size();
+    uint128 mac = aes_.encrypt(uint128{p_high} << 64 | p_low);
     while (tweak.size() + 1 + static_cast<std::size_t>(half_bytes_) > kBlockBytes) {
         mac = aes_.encrypt(mac ^ first_block(tweak));
         tweak.remove_prefix(std::min(tweak.size(), kBlockBytes));

@@ -16,9 +16,8 @@ constexpr Alphabet kPrefixAlphabet{"abcdefghijklmnopqrstuvwxyz_"};
 constexpr int kDigitBits = 5;
 constexpr std::size_t kDigits = TIMEID_ULID_DIGITS;
 
-// Unrolled, the loops' 128-bit shifts are by constants, which more than halves their cost.
-
 void write_digits(const Alphabet& alphabet, Uuid id, char* out) noexcept {
+    // Unrolled, the 128-bit shifts are by constants.
 #pragma GCC unroll 26
     for (std::size_t place = 0; place < kDigits; ++place) {
         const auto value = static_cast<std::size_t>(id.bits >> (kDigitBits * place));
@@ -30,14 +29,19 @@ void write_digits(const Alphabet& alphabet, Uuid id, char* out) noexcept {
 Result<Uuid> read_digits(const Alphabet& alphabet, std::string_view digits,
                          std::size_t start) noexcept {
     if (digits.size() == kDigits) {
-        Uuid id;
+        // In words of 64 bits, which do not wait for each other.
         unsigned seen = 0;
-#pragma GCC unroll 26
-        for (std::size_t place = 0; place < kDigits; ++place) {
-            const std::uint8_t value = alphabet.value(digits[kDigits - 1 - place]);
-            seen |= value;
-            id.bits |= uint128{value} << (kDigitBits * place);
-        }
+        const auto word = [&](std::size_t first, std::size_t count) {
+            std::uint64_t bits = 0;
+#pragma GCC unroll 12
+            for (std::size_t offset = first; offset < first + count; ++offset) {
+                const std::uint8_t value = alphabet.value(digits[offset]);
+                seen |= value;
+                bits = bits << kDigitBits | value;
+            }
+            return uint128{bits};
+        };
+        const Uuid id{word(0, 2) << 120 | word(2, 12) << 60 | word(14, 12)};
         if (seen != Alphabet::kInvalid) {
             // 26 digits hold 130 bits.
             return alphabet.value(digits[0]) < 8 ? Result<Uuid>{id} : TIMEID_OUT_OF_RANGE;
@@ -86,7 +90,8 @@ std::size_t type_id::encode(const TypeId& type_id, char* out) noexcept {
 
 Result<type_id::TypeId> type_id::decode(std::string_view code) noexcept {
     // The last underscore, because a prefix may have its own.
-    const std::size_t separator = code.rfind('_');
+    const bool is_in_its_place = code.size() > kDigits && code[code.size() - kDigits - 1] == '_';
+    const std::size_t separator = is_in_its_place ? code.size() - kDigits - 1 : code.rfind('_');
     if (separator == 0) {
         return bad_character_at(0);
     }

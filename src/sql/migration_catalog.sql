@@ -34,7 +34,9 @@ COMMENT ON FUNCTION @extschema@._timeid_is_work_name(name) IS
 
 CREATE FUNCTION @extschema@._timeid_beside(rel regclass, object_name name) RETURNS text
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT format('%s.%I', relnamespace::regnamespace, object_name) FROM pg_class WHERE oid = rel $$;
+AS $$
+    SELECT format('%s.%I', relnamespace::regnamespace, object_name) FROM pg_class WHERE oid = rel
+$$;
 COMMENT ON FUNCTION @extschema@._timeid_beside(regclass, name) IS
     'Internal: a name qualified with the schema of a table';
 
@@ -140,7 +142,8 @@ AS $$
         FROM tokens
         LEFT JOIN @extschema@._timeid_moved_columns(tbl) moved ON moved.rel = indrelid
             -- Not a function, schema, type, option or access method of the same name.
-            AND token = quote_ident(moved.old) AND previous IN ('(', ' ') AND next IN (')', ',', ' ')
+            AND token = quote_ident(moved.old)
+            AND previous IN ('(', ' ') AND next IN (')', ',', ' ')
             AND place > (SELECT min(place) FROM tokens WHERE is_past_the_names AND token = '(')
         WHERE is_past_the_names
     ) || concat(CASE WHEN indpred IS NULL THEN ' ' || tablespace END)
@@ -159,7 +162,8 @@ CREATE FUNCTION @extschema@._timeid_old_key(tbl regclass, OUT column_name name,
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT (@extschema@._timeid_clip(old, 59) || '_old')::name,
-           CASE WHEN octet_length(usual) <= 63 AND to_regclass(@extschema@._timeid_beside(tbl, usual::name)) IS NULL
+           CASE WHEN octet_length(usual) <= 63
+                   AND to_regclass(@extschema@._timeid_beside(tbl, usual::name)) IS NULL
                THEN usual::name
                ELSE (@extschema@._timeid_clip(usual, 50) || '_' || tbl::oid)::name END,
            @extschema@._timeid_work_name(relname, 'old key')

@@ -18,14 +18,15 @@ AS $$
         array_agg(new),
         @extschema@._timeid_quote(string_agg(format('%I = %s', new, wanted), ', ')),
         @extschema@._timeid_quote(string_agg(
-            format('%s IS %s', present, CASE WHEN is_key THEN 'NULL' ELSE 'DISTINCT FROM ' || wanted END),
+            present || CASE WHEN is_key THEN ' IS NULL' ELSE ' IS DISTINCT FROM ' || wanted END,
             ' OR ')))
     FROM @extschema@._timeid_moved_columns(tbl) moved,
         @extschema@._timeid_field('t', new) present,
         LATERAL (SELECT CASE
-            WHEN is_key THEN
-                format('coalesce(%s, %s)', present, @extschema@._timeid_derive_sql(tbl, created_at, 't'))
-            ELSE @extschema@._timeid_lookup_sql(tbl, created_at, @extschema@._timeid_field('t', old))
+            WHEN is_key THEN format('coalesce(%s, %s)', present,
+                                    @extschema@._timeid_derive_sql(tbl, created_at, 't'))
+            ELSE @extschema@._timeid_lookup_sql(tbl, created_at,
+                                                @extschema@._timeid_field('t', old))
         END) value (wanted)
     WHERE moved.rel = $3
 $$;

@@ -26,7 +26,8 @@ AS $$
         SELECT format('is in schema %s, where you cannot create', relnamespace::regnamespace)
         WHERE NOT has_schema_privilege(relnamespace, 'CREATE')
         UNION ALL
-        SELECT format('is owned by %s, who may not use schema %s', relowner::regrole, needed::regnamespace)
+        SELECT format('is owned by %s, who may not use schema %s',
+                      relowner::regrole, needed::regnamespace)
         FROM pg_extension, unnest(ARRAY[extnamespace, relnamespace]) needed
         WHERE extname = 'timeid' AND NOT has_schema_privilege(relowner, needed, 'USAGE')
         UNION ALL
@@ -171,13 +172,15 @@ BEGIN
             UNION ALL
             SELECT * FROM @extschema@._timeid_column_obstacles(tbl)
             UNION ALL
-            SELECT format('Table %s is in a migration of another key, or by another time column.', rel)
+            SELECT format('Table %s is in a migration of another key, or by another time column.',
+                          rel)
             FROM unnest(@extschema@._timeid_moved_tables(tbl)) rel
             JOIN pg_trigger ON tgrelid = rel AND tgname = '~timeid_fill_insert'
             JOIN pg_proc ON pg_proc.oid = tgfoid
             WHERE proname <> @extschema@._timeid_function_name(tbl, created_at, rel, 'fill')
             UNION ALL
-            SELECT format('Table %s has lost a foreign key since the migration began: back out first.', rel)
+            SELECT format('Table %s has lost a foreign key since the migration began. '
+                          'Back out first.', rel)
             FROM (SELECT * FROM @extschema@._timeid_added_columns(tbl)
                   EXCEPT SELECT rel, new FROM @extschema@._timeid_moved_columns(tbl)) leftovers
         ) found (obstacle);

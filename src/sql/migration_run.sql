@@ -25,7 +25,9 @@ BEGIN
             -- varies, as does their order: a fixed choice could always lose to the application's.
             deadline := clock_timestamp() + interval '1 ms' * (30 + 420 * random() ^ 2);
             direction := sign(random() - 0.5);
-            FOR rel IN SELECT t FROM unnest(tables) WITH ORDINALITY u (t, n) ORDER BY n * direction LOOP
+            FOR rel IN
+                SELECT t FROM unnest(tables) WITH ORDINALITY u (t, n) ORDER BY n * direction
+            LOOP
                 PERFORM set_config('lock_timeout', greatest(
                     ceil(1000 * date_part('epoch', deadline - clock_timestamp())), 1)::text, true);
                 EXECUTE format('LOCK %s IN ACCESS EXCLUSIVE MODE', rel);
@@ -37,7 +39,7 @@ BEGIN
                 RAISE lock_not_available USING
                     MESSAGE = format('could not lock %s', array_to_string(tables, ', ')),
                     DETAIL = 'Nothing was changed.',
-                    HINT = 'Look for a long transaction in pg_stat_activity, and run the plan again.';
+                    HINT = 'Look for a long transaction in pg_stat_activity, and plan again.';
             END IF;
         END;
         PERFORM pg_sleep(0.05 + 0.1 * random());
@@ -62,10 +64,12 @@ BEGIN
     -- The rows do not change for the application, so its triggers must not stamp or audit them.
     -- They are back before the commit: no other transaction ever sees them off.
     SELECT string_agg(format('DISABLE TRIGGER %I', tgname), ', '),
-           string_agg(format('ENABLE %s TRIGGER %I', CASE tgenabled WHEN 'A' THEN 'ALWAYS' END, tgname), ', ')
+           string_agg(format('ENABLE %s TRIGGER %I',
+                             CASE tgenabled WHEN 'A' THEN 'ALWAYS' END, tgname), ', ')
     INTO disable, enable
     FROM pg_catalog.pg_trigger
-    WHERE tgrelid = rel AND NOT tgisinternal AND tgenabled IN ('O', 'A') AND tgname !~ '^[!~]timeid_'
+    WHERE tgrelid = rel AND NOT tgisinternal AND tgenabled IN ('O', 'A')
+        AND tgname !~ '^[!~]timeid_'
         AND tgtype & 16 <> 0 AND tgattr::text = '';  -- on UPDATE of any column
     held_the_table := disable IS NOT NULL;
     IF held_the_table THEN
@@ -77,7 +81,8 @@ BEGIN
     -- PostgreSQL 13 cannot scan a range of ctids, only a list.
     EXECUTE format('UPDATE ONLY %s t SET %s WHERE (%s) AND %s', rel, assignments, unfilled, CASE
         WHEN current_setting('server_version_num')::integer >= 140000
-            THEN format('t.ctid >= ''(%s,0)'' AND t.ctid < ''(%s,0)''', first_page, first_page + pages)
+            THEN format('t.ctid >= ''(%s,0)'' AND t.ctid < ''(%s,0)''',
+                        first_page, first_page + pages)
         ELSE format('t.ctid = ANY (ARRAY(SELECT format(''(%%s,%%s)'', page, item)::tid '
                     'FROM generate_series(%s, %s) page, generate_series(1, %s) item))',
                     first_page, first_page + pages - 1, current_setting('block_size')::integer / 28)
@@ -125,7 +130,7 @@ BEGIN
         IF filled_now IS NULL AND clock_timestamp() > last_progress + interval '1 min' THEN
             RAISE lock_not_available USING
                 MESSAGE = format('could not get on with the backfill of %s for a minute', rel),
-                HINT = 'Look for a long transaction in pg_stat_activity, and run the plan again.';
+                HINT = 'Look for a long transaction in pg_stat_activity, and plan again.';
         ELSIF filled_now IS NULL THEN
             pages := greatest(pages / 2, 1);
             PERFORM pg_sleep_for(clock_timestamp() - batch_started);
@@ -147,9 +152,10 @@ BEGIN
         END IF;
 
         IF clock_timestamp() >= report_at OR done = total THEN
-            RAISE NOTICE '%: % done, % rows filled, % remaining%', rel, 100 * done / total || '%', filled,
-                coalesce('about ' || date_trunc('second', (clock_timestamp() - started) * (total - done)
-                                                / nullif(done - already_done, 0)), 'unknown time'),
+            RAISE NOTICE '%: % done, % rows filled, % remaining%',
+                rel, 100 * done / total || '%', filled,
+                coalesce('about ' || date_trunc('second', (clock_timestamp() - started)
+                    * (total - done) / nullif(done - already_done, 0)), 'unknown time'),
                 CASE WHEN filled_now IS NULL THEN '; waiting for a lock' ELSE '' END;
             report_at := clock_timestamp() + interval '5 s';
         END IF;

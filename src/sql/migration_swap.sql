@@ -8,7 +8,8 @@ AS $$
     FROM @extschema@._timeid_moved_columns(tbl) WITH ORDINALITY moved
     JOIN pg_attribute attribute ON attrelid = rel AND attribute.attnum = moved.attnum
     -- From 18, NOT NULL is a constraint with a name.
-    LEFT JOIN pg_constraint not_null ON conrelid = rel AND contype = 'n' AND conkey[1] = moved.attnum
+    LEFT JOIN pg_constraint not_null
+        ON conrelid = rel AND contype = 'n' AND conkey[1] = moved.attnum
     CROSS JOIN format('ALTER TABLE %s ', rel) alter_table
     CROSS JOIN format('ALTER TABLE %s ALTER COLUMN %I ', rel, old) alter_column
     CROSS JOIN unnest(
@@ -22,7 +23,8 @@ AS $$
             alter_table || format('DROP COLUMN %I', old)
         ] END || ARRAY[
             alter_table || format('RENAME COLUMN %I TO %I', new, old),
-            CASE WHEN is_key THEN alter_column || 'SET DEFAULT @extschema@.gen_random_uuid_v7()' END,
+            CASE WHEN is_key
+                THEN alter_column || 'SET DEFAULT @extschema@.gen_random_uuid_v7()' END,
             CASE WHEN conname IS NOT NULL
                      THEN alter_table || format('ADD CONSTRAINT %I NOT NULL %I', conname, old)
                  WHEN is_not_null THEN alter_column || 'SET NOT NULL' END,
@@ -61,7 +63,8 @@ AS $$
         LEFT JOIN pg_constraint ON conindid = index AND contype IN ('p', 'u')
     ), statements (stage, object, statements) AS (
         SELECT 1, rel::oid, ARRAY[format('DROP FUNCTION IF EXISTS %s() CASCADE',
-            @extschema@._timeid_beside(rel, @extschema@._timeid_function_name(tbl, created_at, rel, job)))]
+            @extschema@._timeid_beside(
+                rel, @extschema@._timeid_function_name(tbl, created_at, rel, job)))]
         FROM (
             SELECT unnest(@extschema@._timeid_moved_tables(tbl)), 'fill'
             UNION SELECT rel, 'repair' FROM links
@@ -98,7 +101,8 @@ AS $$
                 THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', rel, old) END,
             CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', rel, old) END,
             format('COMMENT ON INDEX %s IS ', index) || quote_literal(comment),
-            format('COMMENT ON CONSTRAINT %I ON %s IS ', old, rel) || quote_literal(constraint_comment)]
+            format('COMMENT ON CONSTRAINT %I ON %s IS ', old, rel)
+                || quote_literal(constraint_comment)]
         FROM indexes
     )
     SELECT string_agg(statement || E';\n', '' ORDER BY stage, object, place, statement)

@@ -182,7 +182,8 @@ AS $$
         -- A link that was written before its parent.
         SELECT rel, 'repair', 'INSERT OR UPDATE',
                string_agg(@extschema@._timeid_unfilled_sql('NEW', old, new), ' OR '),
-               string_agg(format(E'    %s\n    WHERE child.ctid = NEW.ctid AND %s AND %s IS NOT NULL;\n',
+               string_agg(format(E'    %s\n    WHERE child.ctid = NEW.ctid AND %s '
+                                 'AND %s IS NOT NULL;\n',
                                  refill, @extschema@._timeid_unfilled_sql('child', old, new),
                                  @extschema@._timeid_lookup_sql(tbl, created_at, childs)), '')
         FROM links GROUP BY rel
@@ -190,9 +191,10 @@ AS $$
         -- A parent whose old key has gone to another row, which takes over its links.
         SELECT tbl, 'relink_' || lower(event), event,
                CASE event WHEN 'UPDATE' THEN format('%s <> %s', now, before) ELSE 'true' END,
-               format(E'    IF EXISTS (SELECT FROM ONLY %s parent WHERE %s = %s) THEN\n%s    END IF;\n',
-                      tbl, parents, before,
-                      string_agg(format(E'        %s WHERE %s = %s;\n', refill, childs, before), ''))
+               format(E'    IF EXISTS (SELECT FROM ONLY %s parent WHERE %s = %s) THEN\n'
+                      '%s    END IF;\n', tbl, parents, before,
+                      string_agg(format(E'        %s WHERE %s = %s;\n',
+                                        refill, childs, before), ''))
         FROM key, links, unnest('{UPDATE, DELETE}'::text[]) event
         GROUP BY event, now, before, parents
     )
@@ -242,7 +244,7 @@ AS $$
         @extschema@._timeid_drop_triggers_script(@extschema@._timeid_moved_tables(tbl)),
         (SELECT string_agg(format(E'ALTER TABLE %s DROP CONSTRAINT %I;\n', rel, new), '')
          FROM @extschema@._timeid_links(tbl) WHERE is_added),
-        -- Once validated, the CHECK shows that the backfill is done, and spares SET NOT NULL a scan.
+        -- Once valid, the CHECK shows that the backfill is done, and spares SET NOT NULL a scan.
         (SELECT string_agg(format(
             E'ALTER TABLE %s %s, ADD CONSTRAINT %I CHECK (%s) NOT VALID;\n', rel,
             format(CASE WHEN is_added THEN 'DROP CONSTRAINT %I' ELSE 'ADD COLUMN %I uuid' END, new),

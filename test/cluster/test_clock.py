@@ -70,7 +70,8 @@ def test_sleep_in_a_full_millisecond_shows_as_a_wait_and_can_be_cancelled(make_s
     threading.Thread(target=cancel_when_asleep).start()
     with fails("57014"):
         busy.execute("SELECT count(snowflake_next()) FROM (SELECT generate_series(1, 1e9::int)) g")
-    assert next_id(busy) > last
+    # A cancel is sent to the process and to its group, so it may hit a second statement too.
+    assert next_id(server.connect()) > last
 
 
 def test_clock_outside_the_layout_is_an_error_that_changes_nothing(server):

@@ -54,7 +54,7 @@ def test_every_object_and_argument_is_in_the_reference(db):
     assert {name for name, _ in public} == set(page_of)
     assert all(name.startswith("_timeid_") for name, _, _ in objects if name not in page_of)
     for name, arguments in public:
-        code = " ".join(re.findall("`(.*?)`", page_of[name]))
+        code = " ".join(re.findall("`(.+?)`", page_of[name].replace("```", "")))
         for word in (name, *arguments):
             assert re.search(rf"\b{word}\b", code), f"{word} of {name} is not documented"
 

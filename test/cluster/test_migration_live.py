@@ -84,6 +84,10 @@ def test_nothing_is_lost_under_writes_and_a_kill_in_every_step(db, connect_again
     for writer in writers:
         writer.start()
 
+    def wait_for_writes():
+        goal = sum(writer.commits for writer in writers) + 10
+        wait_until(lambda: sum(writer.commits for writer in writers) >= goal, "writes go on")
+
     try:
         whole, rng = plan(db), random.Random(key)
         for statement in whole:
@@ -97,15 +101,14 @@ def test_nothing_is_lost_under_writes_and_a_kill_in_every_step(db, connect_again
             later = whole[whole.index(statement) + 1 :]
             for remaining in itertools.takewhile(lambda step: step not in later, plan(db)):
                 db.execute(remaining, prepare=False)
+            wait_for_writes()
         assert plan(db) == []
-        commits = sum(writer.commits for writer in writers)
-        wait_until(lambda: sum(w.commits for w in writers) > commits + 20, "writes go on")
     finally:
         for writer in writers:
             writer.stopping = True
             writer.join()
 
-    assert [error for writer in writers for error in writer.errors] == [] and commits > 100
+    assert [error for writer in writers for error in writer.errors] == []
     assert db.value("SELECT bool_and(is_uuidv7(id)) FROM users")
     migrated = db.rows(CONTENTS)
     db.execute("SET search_path = twin")

@@ -10,10 +10,10 @@ from keys import (
     OUR_SNOWFLAKE,
     OUR_V7,
     SEQUENCE,
-    UNCAPPED,
+    MANY_WORKERS,
     install_extension,
 )
-from report import Bars, Table, interleave, medians, progress, seconds
+from report import Bars, Table, interleave, medians, progress, ratio, seconds
 from server import Connection
 
 CAP_PER_SECOND = 1_024_000
@@ -86,7 +86,7 @@ def run_call(connection: Connection, call: Call) -> float:
 
 
 def run(context: Context) -> None:
-    connection, report, rows = context.server.connect(), context.report, context.rows(1_000_000)
+    connection, report, rows = context.server.connect(), context.report, context.rows(250_000)
     prepare(connection, rows)
     has_pgcrypto = install_extension(connection, "pgcrypto")
 
@@ -103,18 +103,21 @@ def run(context: Context) -> None:
         "calls",
         list(dict.fromkeys(calls)),
         lambda call: run_call(connection, call),
-        context.rounds(9),
+        context.rounds(31),
     )
     cost = {call: time / rows * 1e9 for call, time in medians(samples).items()}
     key_cost = {key: cost[call] for key, call in generators.items()}
+    key_samples = {key: samples[call] for key, call in generators.items()}
 
     if BUILT_IN_V7 in key_cost:
         report.at_least(
-            "UUIDv7 against built-in `uuidv7()`", key_cost[BUILT_IN_V7] / key_cost[OUR_V7], 7
+            "UUIDv7 against built-in `uuidv7()`",
+            ratio(key_samples[BUILT_IN_V7], key_samples[OUR_V7]),
+            7,
         )
-    for key in (OUR_SNOWFLAKE, UNCAPPED):
+    for key in (OUR_SNOWFLAKE, MANY_WORKERS):
         what = f"Snowflake, {key.worker_count} workers, against `nextval()`"
-        report.at_least(what, key_cost[SEQUENCE] / key_cost[key], 3)
+        report.at_least(what, ratio(key_samples[SEQUENCE], key_samples[key]), 3)
     report.at_least(
         "Snowflake, 1 worker, share of the layout's cap",
         100e9 / key_cost[ONE_WORKER] / CAP_PER_SECOND,
@@ -122,7 +125,7 @@ def run(context: Context) -> None:
         "%",
     )
     cpu_before = cpu_seconds(connection)
-    elapsed = run_call(connection, generators[ONE_WORKER])
+    elapsed = sum(run_call(connection, generators[ONE_WORKER]) for _ in range(8))
     report.at_most(
         "Snowflake, 1 worker, time awake at the cap",
         100 * (cpu_seconds(connection) - cpu_before) / elapsed,
@@ -144,7 +147,11 @@ def run(context: Context) -> None:
         ]
         mine, theirs = cost[contest.ours], cost[contest.theirs]
         others.rows.append([names[0], f"{mine:,.0f}", names[1], f"{theirs:,.0f}"])
-        report.at_least(" against ".join(names), theirs / mine, contest.speedup)
+        report.at_least(
+            " against ".join(names),
+            ratio(samples[contest.theirs], samples[contest.ours]),
+            contest.speedup,
+        )
     report.tables += [table, others]
 
 

@@ -11,7 +11,8 @@ OURS, OTHERS = "#1f6feb", "#adb5bd"
 
 
 def draw(panels: Sequence[Bars], caption: str, path: Path) -> None:
-    figure = Figure(figsize=(6 * len(panels), 4), layout="constrained", facecolor="white")
+    figure = Figure(figsize=(6 * len(panels), 4.2), facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.15, h_pad=0.15)
     for number, panel in enumerate(panels, 1):
         axes = figure.add_subplot(1, len(panels), number)
         names, values = list(panel.values), list(panel.values.values())

@@ -1,7 +1,6 @@
 """Filling a table: one large INSERT, and single-row transactions."""
 
 import re
-import statistics
 
 from context import Context
 from keys import (
@@ -12,10 +11,10 @@ from keys import (
     PLPGSQL_SNOWFLAKE,
     PLPGSQL_V7,
     SEQUENCE,
-    UNCAPPED,
+    MANY_WORKERS,
     Key,
 )
-from report import Bars, Table, interleave, medians, seconds
+from report import Bars, Table, interleave, medians, ratio, seconds
 from server import Connection
 
 CLIENTS = (1, 2, 8)
@@ -25,7 +24,7 @@ def contenders(context: Context) -> list[Key]:
     return [
         key
         for key in context.keys
-        if key not in (ONE_WORKER, UNCAPPED, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)
+        if key not in (ONE_WORKER, MANY_WORKERS, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)
     ]
 
 
@@ -34,7 +33,7 @@ def create_table(connection: Connection, name: str, key: Key) -> None:
     connection.execute(f"CREATE TABLE {name} ({key.column}, payload integer)")
 
 
-def measure_bulk(context: Context, rows: int, rounds: int) -> dict[Key, float]:
+def measure_bulk(context: Context, rows: int, rounds: int) -> dict[Key, list[float]]:
     connection = context.server.connect()
     sizes: dict[Key, tuple[int, ...]] = {}
 
@@ -49,26 +48,29 @@ def measure_bulk(context: Context, rows: int, rounds: int) -> dict[Key, float]:
         )[0]
         return time
 
-    times = medians(interleave(f"inserting {rows:,} rows", contenders(context), fill, rounds))
+    samples = interleave(f"inserting {rows:,} rows", contenders(context), fill, rounds)
+    times = medians(samples)
     connection.execute("DROP TABLE bulk")
     table = Table(f"Inserting {rows:,} rows", ["Primary key", "Seconds", "Index MB", "WAL MB"])
     for key in sorted(times, key=times.__getitem__):
         megabytes = [f"{size / 2**20:,.0f}" for size in sizes[key]]
         table.rows.append([key.name, f"{times[key]:.2f}", *megabytes])
     context.report.tables.append(table)
-    return times
+    return samples
 
 
 def run_bulk(context: Context) -> None:
-    times = measure_bulk(context, context.rows(1_000_000), context.rounds(7))
+    samples = measure_bulk(context, context.rows(1_000_000), context.rounds(7))
     context.report.at_least(
-        "Inserting 1 million rows, UUIDv7 against identity", times[SEQUENCE] / times[OUR_V7], 1
+        "Inserting 1 million rows, UUIDv7 against identity",
+        ratio(samples[SEQUENCE], samples[OUR_V7]),
+        1,
     )
 
 
 def run_large(context: Context) -> None:
     rows = context.rows(10_000_000)
-    times = measure_bulk(context, rows, context.rounds(1))
+    times = medians(measure_bulk(context, rows, context.rounds(1)))
     context.report.at_least(
         "Inserting 10 million rows, UUIDv7 against UUIDv4", times[BUILT_IN_V4] / times[OUR_V7], 3
     )
@@ -114,7 +116,5 @@ def run_transactions(context: Context) -> None:
     context.report.tables.append(table)
 
     for clients in (1, 8):
-        # Round by round, because the disk's speed drifts by more than the margin.
-        pairs = zip(samples[clients][OUR_SNOWFLAKE], samples[clients][SEQUENCE])
-        share = 100 * statistics.median(ours / identity for ours, identity in pairs)
+        share = 100 * ratio(samples[clients][OUR_SNOWFLAKE], samples[clients][SEQUENCE])
         context.report.at_least(f"pgbench -c {clients}, Snowflake against identity", share, 97, "%")

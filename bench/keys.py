@@ -43,7 +43,9 @@ class Key:
 
 OUR_V7 = Key("timeid UUIDv7", "uuid", "gen_random_uuid_v7()", is_ours=True)
 OUR_SNOWFLAKE = Key("timeid Snowflake, 16 workers", "bigint", "snowflake_next()", is_ours=True)
-UNCAPPED = Key("timeid Snowflake, 64 workers", "bigint", "snowflake_next()", True, worker_count=64)
+MANY_WORKERS = Key(
+    "timeid Snowflake, 64 workers", "bigint", "snowflake_next()", True, worker_count=64
+)
 ONE_WORKER = Key("timeid Snowflake, 1 worker", "bigint", "snowflake_next()", True, worker_count=1)
 SEQUENCE = Key("nextval() or identity", "bigint", "nextval('counter')")
 BUILT_IN_V7 = Key("built-in uuidv7()", "uuid", "pg_catalog.uuidv7()")
@@ -66,7 +68,8 @@ def install_extension(connection: Connection, name: str) -> bool:
 def install_keys(connection: Connection) -> list[Key]:
     """Returns those that this server has."""
     connection.execute("CREATE SEQUENCE counter; CREATE SEQUENCE peer_counter;" + SNIPPETS)
-    keys = [OUR_V7, OUR_SNOWFLAKE, UNCAPPED, ONE_WORKER, SEQUENCE, BUILT_IN_V4]
+    # Those with the closest race run next to each other.
+    keys = [OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, ONE_WORKER, BUILT_IN_V4]
     if connection.info.server_version >= 180000:
         keys.append(BUILT_IN_V7)
     keys += [key for name, key in PEERS.items() if install_extension(connection, name)]

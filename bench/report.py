@@ -8,7 +8,7 @@ from typing import Callable, Mapping, Sequence, TypeVar
 
 from server import Connection
 
-Key = TypeVar("Key")
+Candidate = TypeVar("Candidate")
 
 
 @dataclass
@@ -64,10 +64,10 @@ def seconds(connection: Connection, statement: str) -> float:
 
 
 def interleave(
-    what: str, candidates: Sequence[Key], measure: Callable[[Key], float], rounds: int
-) -> dict[Key, list[float]]:
+    what: str, candidates: Sequence[Candidate], measure: Callable[[Candidate], float], rounds: int
+) -> dict[Candidate, list[float]]:
     """Candidates take turns, in alternating order, so that a slow spell hits them all alike."""
-    samples: dict[Key, list[float]] = {candidate: [] for candidate in candidates}
+    samples: dict[Candidate, list[float]] = {candidate: [] for candidate in candidates}
     for number in range(rounds):
         progress(f"{what}: round {number + 1} of {rounds}")
         for candidate in candidates[:: -1 if number % 2 else 1]:
@@ -75,5 +75,10 @@ def interleave(
     return samples
 
 
-def medians(samples: Mapping[Key, Sequence[float]]) -> dict[Key, float]:
+def medians(samples: Mapping[Candidate, Sequence[float]]) -> dict[Candidate, float]:
     return {candidate: statistics.median(values) for candidate, values in samples.items()}
+
+
+def ratio(numerators: Sequence[float], denominators: Sequence[float]) -> float:
+    """Round by round, because a shared machine's speed drifts by more than the margins."""
+    return statistics.median(a / b for a, b in zip(numerators, denominators))

@@ -102,7 +102,7 @@ timeid_snowflake_lastval(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(last_id);
 }
 
-/* After the floor moves to the next millisecond, so that the move does not count as skew. */
+/* The floor moves to the next millisecond; this keeps that from counting as skew. */
 static void
 sleep_past_this_millisecond(void)
 {

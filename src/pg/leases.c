@@ -184,8 +184,7 @@ find_server_workers(Oid caller, bool *is_servers)
 {
 	TimeidIdentity ours = checked_settings(ERROR)->identity;
 	int64 recently = timestamp_to_unix_ms(skew_ago());
-	Datum stored =
-		OidFunctionCall0(find_member_function(caller, "_timeid_stored_workers", NULL, 0));
+	Datum stored = OidFunctionCall0(find_member_function(caller, "_timeid_stored_workers"));
 	ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(stored), 0, NULL);
 	Datum stored_id;
 	bool is_null;

@@ -31,10 +31,10 @@ lock_member_relation(Oid caller, const char *name)
 }
 
 Oid
-find_member_function(Oid caller, const char *name, const Oid *argument_types, int count)
+find_member_function(Oid caller, const char *name)
 {
 	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-								   PointerGetDatum(buildoidvector(argument_types, count)),
+								   PointerGetDatum(buildoidvector(NULL, 0)),
 								   ObjectIdGetDatum(get_func_namespace(caller)));
 
 	if (!OidIsValid(function))

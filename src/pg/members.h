@@ -8,6 +8,7 @@
 /* Also takes RowExclusiveLock, until the transaction ends. */
 extern Oid lock_member_relation(Oid caller, const char *name);
 
-extern Oid find_member_function(Oid caller, const char *name, const Oid *argument_types, int count);
+/* One without arguments. */
+extern Oid find_member_function(Oid caller, const char *name);
 
 #endif

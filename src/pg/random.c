@@ -8,11 +8,9 @@ static uint64 buffer[4096 / sizeof(uint64)];
 static size_t words_left = 0;
 
 void
-random_fill(void *out, size_t size)
+report_no_randomness(void)
 {
-	if (!pg_strong_random(out, size))
-		ereport(ERROR,
-				(errcode(ERRCODE_INTERNAL_ERROR), errmsg("could not generate random values")));
+	ereport(ERROR, (errcode(ERRCODE_INTERNAL_ERROR), errmsg("could not generate random values")));
 }
 
 static void
@@ -31,7 +29,8 @@ refill_buffer(void)
 		ereport(ERROR, (errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory")));
 	watching_forks = true;
 
-	random_fill(buffer, sizeof(buffer));
+	if (!pg_strong_random(buffer, sizeof(buffer)))
+		report_no_randomness();
 	words_left = lengthof(buffer);
 }
 

@@ -10,7 +10,6 @@
 
 #include "access/parallel.h"
 #include "access/xact.h"
-#include "miscadmin.h"
 #include "tcop/pquery.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -49,8 +48,8 @@ static Setting max_clock_skew = {
 	.name = "timeid.max_clock_skew", .boot_value = "1s", .max = PG_INT32_MAX, .is_duration = true};
 
 static bool settings_are_defined = false;
-static bool checked_is_current = false;
-static CheckedSettings checked;
+
+const CheckedSettings *cached_settings = NULL;
 
 static bool
 parse_value(const Setting *setting, const char *text, int *number)
@@ -117,7 +116,7 @@ check_max_clock_skew(char **value, void **extra, GucSource source)
 static void
 forget_checked_settings(const char *value, void *extra)
 {
-	checked_is_current = false;
+	cached_settings = NULL;
 }
 
 static struct config_generic *
@@ -281,9 +280,10 @@ resolve_first_worker(Check *check, int count, WorkerSource *source)
 	return first;
 }
 
-static pg_noinline bool
+const CheckedSettings *
 check_settings(int elevel)
 {
+	static CheckedSettings checked;
 	Check check = {elevel, false};
 	int count;
 	int64 first;
@@ -307,14 +307,8 @@ check_settings(int elevel)
 
 	checked.identity = (TimeidIdentity){resolve_region(&check), (int) first, count};
 	checked.max_skew_ms = read_setting(&check, &max_clock_skew);
-	checked_is_current = !check.failed;
-	return checked_is_current;
-}
-
-const CheckedSettings *
-checked_settings(int elevel)
-{
-	return likely(checked_is_current) || check_settings(elevel) ? &checked : NULL;
+	cached_settings = check.failed ? NULL : &checked;
+	return cached_settings;
 }
 
 Datum

@@ -17,7 +17,7 @@
  */
 #define SHARED_STATE_NAME "timeid v1"
 
-static SharedState *attached = NULL;
+SharedState *attached_state = NULL;
 
 static Size
 shared_state_size(void)
@@ -45,8 +45,8 @@ request_shared_state(void)
 	/* A named segment needs no reservation. */
 }
 
-static pg_noinline SharedState *
-attach(void)
+SharedState *
+attach_shared_state(void)
 {
 	bool found;
 
@@ -81,8 +81,8 @@ request_shared_state(void)
 #endif
 }
 
-static pg_noinline SharedState *
-attach(void)
+SharedState *
+attach_shared_state(void)
 {
 	SharedState *state;
 	bool found;
@@ -96,11 +96,3 @@ attach(void)
 }
 
 #endif
-
-SharedState *
-shared_state(void)
-{
-	if (unlikely(attached == NULL))
-		attached = attach();
-	return attached;
-}

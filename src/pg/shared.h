@@ -18,8 +18,16 @@ typedef struct SharedState
 
 extern void request_shared_state(void);
 
-/* Attaches on first use. */
-extern SharedState *shared_state(void);
+extern SharedState *attached_state;
+extern SharedState *attach_shared_state(void);
+
+static inline SharedState *
+shared_state(void)
+{
+	if (unlikely(attached_state == NULL))
+		attached_state = attach_shared_state();
+	return attached_state;
+}
 
 static inline TimeidLifetime *
 shared_lifetime(void)

@@ -1,6 +1,8 @@
 /* Random tokens. */
 #include "postgres.h"
 
+#include <openssl/rand.h>
+
 #include "common/base64.h"
 #include "utils/builtins.h"
 
@@ -87,7 +89,9 @@ timeid_random_token(PG_FUNCTION_ARGS)
 
 	capacity = 2 * count + 2;
 	token = new_varlena(capacity);
-	random_fill(bytes, count);
+	/* What pg_strong_random calls, without first asking whether it is seeded: if not, it fails. */
+	if (RAND_bytes((unsigned char *) bytes, count) != 1)
+		report_no_randomness();
 	length = encode((TimeidSlice){bytes, count}, (TimeidBuffer){VARDATA(token), capacity});
 	explicit_bzero(bytes, count);
 

@@ -156,7 +156,6 @@ BEGIN
     PERFORM @extschema@._timeid_refuse_obstacles(tbl, created_at);
     PERFORM @extschema@._timeid_refuse_timeless_rows(tbl, created_at);
 
-    step := 0;
     FOR step, purpose, statement IN
         SELECT ordinality, steps.purpose, steps.statement
         FROM @extschema@._timeid_steps_before_swap(tbl, created_at) WITH ORDINALITY steps

@@ -73,7 +73,7 @@ AS $$
     FROM @extschema@._timeid_moved_columns(tbl) moved
     JOIN pg_attribute attribute ON attrelid = moved.rel AND attribute.attnum = moved.attnum
     CROSS JOIN LATERAL (
-        SELECT format('is of type %s, not uuid, integer or bigint', format_type(atttypid, NULL))
+        SELECT format('is of type %s, not uuid or an integer type', format_type(atttypid, NULL))
         WHERE atttypid <> ALL ('{uuid, smallint, integer, bigint}'::regtype[])
         UNION ALL
         SELECT 'is generated' WHERE attgenerated <> ''

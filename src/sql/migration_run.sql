@@ -1,5 +1,5 @@
--- Online migration: the two procedures that a plan calls. Both give way to the application: they
--- wait for a lock only briefly, well within deadlock_timeout, and then try again.
+-- Online migration: the two procedures that a plan calls. Both give way to the application: for a
+-- lock that stops writers they wait only briefly, within deadlock_timeout, and then try again.
 
 CREATE PROCEDURE @extschema@._timeid_alter(tables regclass[], script text, guard text DEFAULT NULL)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

@@ -248,11 +248,8 @@ BEGIN
         suffix := stamp || CASE WHEN attempt > 1 THEN '_' || attempt ELSE '' END;
         IF octet_length(stem || suffix) > room THEN
             -- Tables whose names begin alike cannot see each other's uncommitted partitions.
-            suffix := '_' || left(encode(sha256(convert_to(stem, getdatabaseencoding())), 'hex'), 6)
-                || suffix;
-            WHILE octet_length(stem || suffix) > room LOOP
-                stem := left(stem, -1);
-            END LOOP;
+            suffix := '_' || left(@extschema@._timeid_digest(stem), 6) || suffix;
+            stem := @extschema@._timeid_clip(stem, room - octet_length(suffix));
         END IF;
         qualified := format('%I.%I', schema, stem || suffix);
         IF to_regclass(qualified) IS NULL AND to_regtype(qualified) IS NULL THEN

@@ -64,6 +64,10 @@ count() {
     set -e
     if [[ $(tail -1 "$log") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
         good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]}
+        ((status == 0 || bad > 0)) || bad=1
+        if [[ $(tail -2 "$log") =~ ^([0-9]+)\ skipped ]]; then
+            ((skipped += BASH_REMATCH[1]))
+        fi
     elif ((status != 0)); then
         echo "FAILED: $*"
         good=0 bad=1

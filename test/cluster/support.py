@@ -27,7 +27,7 @@ def fails(sqlstate, *phrases):
 
 
 def require(present, what):
-    """Skips a test that lacks an optional tool, except in CI, which installs them all."""
+    """Skips a test that lacks an optional tool, except in CI, which installs it."""
     if not present:
         (pytest.fail if os.environ.get("TIMEID_REQUIRE_TOOLS") else pytest.skip)(f"needs {what}")
     return present

@@ -26,6 +26,8 @@ def test_examples_run_and_give_the_stated_results(make_server, page):
     output = server.psql(marked, "-P", "null=NULL")
     stated = [result for _, result in STATED_RESULT.findall(script)]
     assert re.findall("^result: (.*)", output, re.MULTILINE) == stated
+    if missing := {needs for needs, _ in blocks if needs and needs not in available}:
+        pytest.skip(f"{page.name} holds, but for the recipe that needs {', '.join(missing)}")
 
 
 def test_every_object_and_argument_is_in_the_reference(db):

@@ -59,6 +59,18 @@ default_major() {
     echo "${major:-N}"
 }
 
+# The headers of the installed server's own minor version, if apt has them: a module built with
+# later ones may use what that server lacks.
+headers_package() {
+    local package=postgresql-server-dev-$1 version
+    version=$(dpkg-query -W -f '${Version}' "postgresql-$1" 2>/dev/null) || true
+    if [[ -n $version ]] && can_install; then
+        update_apt >&2
+        [[ $(apt-cache madison "$package") != *" $version "* ]] || package+="=$version"
+    fi
+    echo "$package"
+}
+
 has_server() {
     [[ -x $("$1" --bindir)/postgres && -f $("$1" --includedir-server)/postgres.h ]]
 }
@@ -79,6 +91,7 @@ need_toolchain() {
         major=$(default_major)
         PG_CONFIG=/usr/lib/postgresql/$major/bin/pg_config
         need "postgresql-$major" test -x "/usr/lib/postgresql/$major/bin/postgres"
-        need "postgresql-server-dev-$major" test -f "/usr/include/postgresql/$major/server/postgres.h"
+        [[ -f /usr/include/postgresql/$major/server/postgres.h ]] ||
+            missing_packages+=("$(headers_package "$major")")
     fi
 }

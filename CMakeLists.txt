@@ -50,16 +50,18 @@ if(TIMEID_MODULE)
     target_link_options(timeid PRIVATE
                         LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
 
-    file(GLOB sql_sources CONFIGURE_DEPENDS src/sql/*.sql)
-    set(install_script ${PROJECT_BINARY_DIR}/timeid--${PROJECT_VERSION}.sql)
-    add_custom_command(OUTPUT ${install_script} DEPENDS ${sql_sources}
-                       COMMAND ${CMAKE_COMMAND} -E cat ${sql_sources} > ${install_script} VERBATIM)
-    add_custom_target(timeid_sql ALL DEPENDS ${install_script})
+    file(GLOB_RECURSE sql_sources CONFIGURE_DEPENDS src/sql/*)
+    file(GLOB releases RELATIVE ${PROJECT_SOURCE_DIR}/src/sql/schema src/sql/schema/[0-9]*)
+    foreach(release "" ${releases})
+        string(JOIN -- script timeid ${release} ${PROJECT_VERSION}.sql)
+        add_custom_command(OUTPUT ${script} DEPENDS ${sql_sources} VERBATIM
+                           COMMAND sh ${PROJECT_SOURCE_DIR}/src/sql/assemble.sh ${release} > ${script})
+        list(APPEND scripts ${PROJECT_BINARY_DIR}/${script})
+    endforeach()
+    add_custom_target(timeid_sql ALL DEPENDS ${scripts})
 
     install(TARGETS timeid DESTINATION ${pg_pkglibdir})
-    file(GLOB upgrade_scripts CONFIGURE_DEPENDS src/sql/upgrades/*.sql)
-    install(FILES timeid.control ${install_script} ${upgrade_scripts}
-            DESTINATION ${pg_sharedir}/extension)
+    install(FILES timeid.control ${scripts} DESTINATION ${pg_sharedir}/extension)
 endif()
 
 if(TIMEID_TESTS)

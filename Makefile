@@ -16,8 +16,9 @@ cxx_objects := $(patsubst %.cpp,%.o,$(call sources,src/core/*.cpp src/bridge/*.c
 OBJS = $(c_objects) $(cxx_objects)
 
 install_script = timeid--$(EXTVERSION).sql
-DATA = $(call sources,src/sql/upgrades/*.sql)
-DATA_built = $(install_script)
+releases = $(notdir $(call sources,src/sql/schema/[0-9]*))
+update_scripts = $(releases:%=timeid--%--$(EXTVERSION).sql)
+DATA_built = $(install_script) $(update_scripts)
 REGRESS = $(basename $(notdir $(call sources,sql/*.sql)))
 REGRESS_OPTS = --load-extension=timeid --encoding=UTF8 --no-locale
 EXTRA_CLEAN = $(OBJS:.o=.d)
@@ -58,8 +59,13 @@ $(cxx_objects): %.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(cxx_flags) $(cxx_cppflags) $(module_flags) -c -o $@ $<
 
-$(install_script): $(call sources,src/sql/*.sql)
-	cat $^ > $@
+sql_sources := $(call sources,src/sql/*.sh src/sql/*/*.sql src/sql/*/*/*.sql)
+
+$(install_script): $(sql_sources)
+	sh $(root)/src/sql/assemble.sh > $@
+
+$(update_scripts): timeid--%--$(EXTVERSION).sql: $(sql_sources)
+	sh $(root)/src/sql/assemble.sh $* > $@
 
 # The archive for PGXN, of what is committed.
 .PHONY: dist

@@ -35,7 +35,7 @@ BENCHMARK(uuidv7_next);
 
 void snowflake_claim(benchmark::State& state) {
     const auto generator = std::make_unique<snowflake::Generator>();
-    repeat(state, [&] { return generator->claim({.worker_count = 64}, bridge::read_clock); });
+    repeat(state, [&] { return generator->claim({0, 0, 64, 0}, bridge::read_clock); });
 }
 BENCHMARK(snowflake_claim);
 

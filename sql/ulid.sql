@@ -20,6 +20,8 @@ SELECT failures(
     $$typeid_decode('User_01fwhe4ydgfk1shh6w1g60eecf')$$,
     $$typeid_decode('_01fwhe4ydgfk1shh6w1g60eecf')$$,
     $$typeid_decode('user__01fwhe4ydgfk1shh6w1g60eecf')$$,
+    $$typeid_decode('user-01fwhe4ydgfk1shh6w1g60eecf')$$,
+    $$typeid_decode('api_user:01fwhe4ydgfk1shh6w1g60eecf')$$,
     $$typeid_decode('user_')$$,
     $$typeid_decode('user_01fwhe4ydgfk1shh6w1g60eecf', 'team')$$,
     $$typeid_decode('01fwhe4ydgfk1shh6w1g60eecf', 'user')$$,

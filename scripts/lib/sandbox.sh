@@ -90,17 +90,21 @@ pgxs() {
     PATH=$PATH:$("$pg_config" --bindir) make -C "$folder" -j"$(nproc)" PG_CONFIG="$pg_config" "$@"
 }
 
-# install_timeid PG_CONFIG NAME [SOURCES]: builds in $sandbox/NAME/build, and installs into a copy
-# of the server in $sandbox/NAME. Sets $bindir.
-install_timeid() {
-    local pg_config=$1 root=$sandbox/$2
-    echo "Building timeid for $("$pg_config" --version)"
-    copy_server "$pg_config" "$root"
+# build_timeid PG_CONFIG BUILD_FOLDER DESTDIR SOURCES
+build_timeid() {
+    echo "Building timeid for $("$1" --version)"
     # From a copy: make cannot cope with spaces in a path, nor with objects of another version.
-    mkdir "$root/build"
-    cp -R "${3:-$repo}"/{Makefile,META.json,timeid.control,src,sql,expected} "$root/build"
-    quietly pgxs "$pg_config" "$root/build" clean
-    quietly pgxs "$pg_config" "$root/build" install DESTDIR="$root"
+    mkdir "$2"
+    cp -R "$4"/{Makefile,META.json,timeid.control,src,sql,expected} "$2"
+    quietly pgxs "$1" "$2" clean
+    quietly pgxs "$1" "$2" install DESTDIR="$3"
+}
+
+# install_timeid PG_CONFIG NAME: builds in $sandbox/NAME/build, and installs into a copy of the
+# server in $sandbox/NAME. Sets $bindir.
+install_timeid() {
+    copy_server "$1" "$sandbox/$2"
+    build_timeid "$1" "$sandbox/$2/build" "$sandbox/$2" "$repo"
 }
 
 # start_server SETTING...: starts $bindir's server on a private socket, and points libpq at it. The

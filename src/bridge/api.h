@@ -13,6 +13,7 @@
 
 #include "core/limits.h"
 #include "core/status.h"
+#include "core/types.h"
 
 #ifdef __cplusplus
 #define CORE_API extern "C"

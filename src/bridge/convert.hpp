@@ -29,14 +29,6 @@ inline Uuid uuid(const unsigned char* bytes) noexcept {
     return {load_big_endian(bytes)};
 }
 
-inline Instant instant(std::int64_t unix_ms) noexcept {
-    return Instant{milliseconds{unix_ms}};
-}
-
-inline std::int64_t unix_ms(Instant time) noexcept {
-    return time.time_since_epoch().count();
-}
-
 /// Not system_clock: some builds of libstdc++ make a system call where libc does not.
 inline ClockReading read_clock() noexcept {
     timespec now{};
@@ -48,11 +40,8 @@ inline void store(Uuid id, unsigned char* out) noexcept {
     store_big_endian(id.bits, out);
 }
 
-inline void store(std::int64_t value, std::int64_t* out) noexcept {
-    *out = value;
-}
-
-inline void store(int value, int* out) noexcept {
+template <class T>
+void store(const T& value, T* out) noexcept {
     *out = value;
 }
 

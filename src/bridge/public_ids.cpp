@@ -17,7 +17,7 @@ Aes& backend_aes() {
 template <class Call>
 TimeidOutcome with_key(TimeidSlice key, Call call) noexcept {
     if (!Aes::is_key_size(key.size)) {
-        return {TIMEID_BAD_KEY, 0};
+        return {TIMEID_BAD_KEY_SIZE, 0};
     }
     return guarded([&] {
         Aes& aes = backend_aes();
@@ -27,12 +27,13 @@ TimeidOutcome with_key(TimeidSlice key, Call call) noexcept {
 }
 
 template <class Id, class Out>
-TimeidOutcome apply_mask(TimeidSlice key, TimeidDirection direction, Id id, Out* out) noexcept {
+TimeidOutcome apply_mask(TimeidSlice key, TimeidDirection direction, Id id, Out* out,
+                         TimeidStatus refusal) noexcept {
     return with_key(key, [&](Aes& aes) {
         const bool done = deliver(
             direction == TIMEID_MASK ? public_ids::mask(aes, id) : public_ids::unmask(aes, id),
             out);
-        return TimeidOutcome{done ? TIMEID_OK : TIMEID_OUT_OF_RANGE, 0};
+        return TimeidOutcome{done ? TIMEID_OK : refusal, 0};
     });
 }
 
@@ -55,10 +56,10 @@ TimeidOutcome core_short_code_decode(TimeidSlice key, TimeidSlice code, TimeidSl
 
 TimeidOutcome core_mask_uuid(TimeidSlice key, TimeidDirection direction, const unsigned char* id,
                              unsigned char* out) noexcept {
-    return apply_mask(key, direction, uuid(id), out);
+    return apply_mask(key, direction, uuid(id), out, TIMEID_WRONG_VERSION);
 }
 
 TimeidOutcome core_mask_bigint(TimeidSlice key, TimeidDirection direction, int64_t id,
                                int64_t* out) noexcept {
-    return apply_mask(key, direction, id, out);
+    return apply_mask(key, direction, id, out, TIMEID_OUT_OF_RANGE);
 }

@@ -1,4 +1,4 @@
-/* Keyed functions. A key of the wrong size gives TIMEID_BAD_KEY. */
+/* Keyed functions. A key of the wrong size gives TIMEID_BAD_KEY_SIZE. */
 #ifndef TIMEID_BRIDGE_PUBLIC_IDS_H
 #define TIMEID_BRIDGE_PUBLIC_IDS_H
 
@@ -12,7 +12,7 @@ CORE_API TimeidOutcome core_short_code_decode(TimeidSlice key, TimeidSlice code,
 
 typedef enum TimeidDirection { TIMEID_MASK, TIMEID_UNMASK } TimeidDirection;
 
-/* The wrong version, or a negative id, gives TIMEID_OUT_OF_RANGE. */
+/* These refuse with TIMEID_WRONG_VERSION, and for a negative id TIMEID_OUT_OF_RANGE. */
 CORE_API TimeidOutcome core_mask_uuid(TimeidSlice key, TimeidDirection direction,
                                       const unsigned char* id, unsigned char* out) CORE_NOEXCEPT;
 CORE_API TimeidOutcome core_mask_bigint(TimeidSlice key, TimeidDirection direction, int64_t id,

@@ -3,13 +3,6 @@
 
 #include "bridge/api.h"
 
-typedef struct TimeidSnowflakeParts {
-    int64_t time;
-    int region_id;
-    int worker_id;
-    int sequence;
-} TimeidSnowflakeParts;
-
 /* False if a part is out of range. */
 CORE_API bool core_snowflake_pack(const TimeidSnowflakeParts* parts, int64_t* id) CORE_NOEXCEPT;
 

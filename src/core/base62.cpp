@@ -38,7 +38,7 @@ void write_ten_digits(std::uint64_t value, char* out) noexcept {
 /// Reads any number of digits, up to `max`.
 Result<uint128> decode_up_to(std::string_view code, uint128 max) noexcept {
     if (code.empty()) {
-        return TIMEID_EMPTY;
+        return TIMEID_EMPTY_TEXT;
     }
     if (const TimeidOutcome checked = check(code); checked.status != TIMEID_OK) {
         return checked;

@@ -81,7 +81,7 @@ Result<std::string> encode_decimal(std::string_view decimal) {
 
 Result<std::string> decode_decimal(std::string_view code) {
     if (code.empty()) {
-        return TIMEID_EMPTY;
+        return TIMEID_EMPTY_TEXT;
     }
     if (const TimeidOutcome checked = check(code); checked.status != TIMEID_OK) {
         return checked;

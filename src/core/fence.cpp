@@ -18,22 +18,22 @@ Adoption Lifetime::adopt(Fence stored, Instant now, milliseconds max_skew, bool 
                          std::uint64_t random) noexcept {
     const std::uint32_t ours = tag(stored, random);
     if (stored.tag == ours) {
-        return {Adoption::Status::kAlreadyOurs, stored};
+        return {TIMEID_FENCE_ALREADY_OURS, stored};
     }
 
     const milliseconds ahead = stored.reserved - now;
     if (stored.reserved > kEpoch && ahead > milliseconds{0}) {
         if (ahead > (has_waited ? max_skew : kFenceLead + max_skew)) {
-            return {Adoption::Status::kTooFarAhead, stored, ahead};
+            return {TIMEID_FENCE_TOO_FAR_AHEAD, stored, ahead};
         }
         if (!has_waited) {
-            return {Adoption::Status::kWait, stored, ahead};
+            return {TIMEID_FENCE_WAIT, stored, ahead};
         }
     }
 
     // Before the tag is stored: whoever reads our tag goes on to claim without looking further.
     generator.raise_floor(stored.reserved);
-    return {Adoption::Status::kAdopted, {stored.reserved, ours}};
+    return {TIMEID_FENCE_ADOPTED, {stored.reserved, ours}};
 }
 
 std::optional<ClockReset> Lifetime::reset_clock(Fence stored, Instant now, milliseconds max_skew,

@@ -38,14 +38,7 @@ struct Fence {
 };
 
 struct Adoption {
-    enum class Status {
-        kAlreadyOurs,
-        kAdopted,  ///< the floor is raised; store `fence`
-        kWait,     ///< sleep for `ahead`, at most kFenceLead, and ask again
-        kTooFarAhead,
-    };
-
-    Status status = Status::kAlreadyOurs;
+    TimeidAdoptionStatus status = TIMEID_FENCE_ALREADY_OURS;
     Fence fence;
     milliseconds ahead{0};
 };

@@ -25,6 +25,15 @@ Instant Generator::latest() const noexcept {
     return latest;
 }
 
+identity::WorkerSet Generator::workers_used_since(Instant time) const noexcept {
+    identity::WorkerSet used;
+    for (std::size_t worker = 0; worker < used.size(); ++worker) {
+        const Slot slot{slots_[worker].load()};
+        used[worker] = slot.taken() > 0 && slot.time() >= time;
+    }
+    return used;
+}
+
 void Generator::rewind(Instant limit, Instant resume_at) noexcept {
     // The floor first, so that a claim that finds an emptied slot finds the new floor too.
     Instant floor = floor_.load();

@@ -8,27 +8,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/identity.hpp"
 #include "core/snowflake.hpp"
 
 namespace timeid::snowflake {
 
-/// One backend's checked settings.
-struct Settings {
-    int region = 0;
-    int first_worker = 0;
-    int worker_count = 1;
-    milliseconds max_skew{0};
-};
-
 struct Claim {
-    enum class Status {
-        kIssued,
-        kFull,         ///< every worker has used up `time`
-        kClockBehind,  ///< `time` is more than max_skew ahead of `now`
-        kOutOfRange,   ///< the layout cannot hold `time`
-    };
-
-    Status status = Status::kIssued;
+    TimeidClaimStatus status = TIMEID_CLAIM_ISSUED;
     Instant time;
     ClockReading now;
     std::int64_t id = 0;
@@ -37,33 +23,33 @@ struct Claim {
 class Generator {
   public:
     /// Takes the next free (millisecond, worker, sequence), no earlier than `at_least`.
-    /// Nothing changes unless the result is kIssued.
+    /// Nothing changes unless an id is issued.
     template <class Clock>
-    Claim claim(const Settings& settings, Clock read_clock, Instant at_least = {}) noexcept {
+    Claim claim(const TimeidSettings& settings, Clock read_clock, Instant at_least = {}) noexcept {
         for (;;) {
             // Shared state first: read after the clock, it could show a later millisecond that
             // another backend has just begun, and a sound clock would look behind.
-            Slot slot{slots_[settings.first_worker].load()};
+            Slot slot{slots_[settings.worker_id].load()};
             const Instant used = std::max({slot.time(), floor_.load(), at_least});
             const ClockReading now = read_clock();
             // The greater of the two, but usually without waiting for a division.
             const Instant time = now < used + milliseconds{1} ? used : to_instant(now);
 
             if (now < kEpoch && used == kEpoch) {
-                return {Claim::Status::kOutOfRange, to_instant(now), now};
+                return {TIMEID_CLAIM_OUT_OF_RANGE, to_instant(now), now};
             }
-            if (now < time - settings.max_skew) {
-                return {Claim::Status::kClockBehind, time, now};
+            if (now < time - milliseconds{settings.max_skew_ms}) {
+                return {TIMEID_CLAIM_CLOCK_BEHIND, time, now};
             }
             if (time > kLastInstant) {
-                return {Claim::Status::kOutOfRange, time, now};
+                return {TIMEID_CLAIM_OUT_OF_RANGE, time, now};
             }
 
             // Always from the first worker: starting at a remembered one would break the order.
-            int worker = settings.first_worker;
+            int worker = settings.worker_id;
             while (slot.word == Slot::of(time, TIMEID_MAX_SEQUENCE + 1).word) {
-                if (++worker == settings.first_worker + settings.worker_count) {
-                    return {Claim::Status::kFull, time, now};
+                if (++worker == settings.worker_id + settings.worker_count) {
+                    return {TIMEID_CLAIM_FULL, time, now};
                 }
                 slot = Slot{slots_[worker].load()};
             }
@@ -74,8 +60,8 @@ class Generator {
 
             const int sequence = slot.time() == time ? slot.taken() : 0;
             if (replace(worker, slot, Slot::of(time, sequence + 1))) {
-                return {Claim::Status::kIssued, time, now,
-                        pack_unchecked({time, settings.region, worker, sequence})};
+                return {TIMEID_CLAIM_ISSUED, time, now,
+                        pack_unchecked({unix_ms(time), settings.region_id, worker, sequence})};
             }
         }
     }
@@ -86,10 +72,7 @@ class Generator {
     /// The latest millisecond that any worker or the floor has reached.
     Instant latest() const noexcept;
 
-    bool has_used(int worker, Instant since) const noexcept {
-        const Slot slot{slots_[worker].load()};
-        return slot.taken() > 0 && slot.time() >= since;
-    }
+    identity::WorkerSet workers_used_since(Instant time) const noexcept;
 
     /// Forgets every time past `limit`; generation goes on from `resume_at`.
     void rewind(Instant limit, Instant resume_at) noexcept;
@@ -136,8 +119,8 @@ class Generator {
     std::atomic<std::uint64_t> reported_ids_{0};
 };
 
-/// How long a backend sleeps after kFull. It ends at the clock's next millisecond, not at the
-/// full one, so it stays short while the clock is behind or frozen.
+/// How long a backend sleeps when its millisecond is full. It ends at the clock's next millisecond,
+/// not at the full one, so it stays short while the clock is behind or frozen.
 constexpr nanoseconds until_next_millisecond(ClockReading now) noexcept {
     return to_instant(now) + milliseconds{1} - now;
 }

@@ -54,6 +54,19 @@ Result<Uuid> read_digits(const Alphabet& alphabet, std::string_view digits,
     return TIMEID_BAD_LENGTH;
 }
 
+/// The last underscore, because a prefix may have its own; or the dash or the like in its place.
+std::size_t find_separator(std::string_view code) noexcept {
+    if (code.size() > kDigits) {
+        const std::size_t place = code.size() - kDigits - 1;
+        const bool is_punctuation =
+            std::string_view{"-:./ "}.find(code[place]) != std::string_view::npos;
+        if (code[place] == '_' || is_punctuation) {
+            return place;
+        }
+    }
+    return code.rfind('_');
+}
+
 }  // namespace
 
 void ulid::encode(Uuid id, std::span<char, TIMEID_ULID_DIGITS> out) noexcept {
@@ -66,7 +79,7 @@ Result<Uuid> ulid::decode(std::string_view code) noexcept {
 
 TimeidOutcome type_id::check_prefix(std::string_view prefix) noexcept {
     if (prefix.size() > TIMEID_TYPEID_MAX_PREFIX) {
-        return {TIMEID_BAD_PREFIX, 0};
+        return {TIMEID_PREFIX_TOO_LONG, 0};
     }
     if (prefix.starts_with('_')) {
         return bad_character_at(0);
@@ -89,9 +102,7 @@ std::size_t type_id::encode(const TypeId& type_id, char* out) noexcept {
 }
 
 Result<type_id::TypeId> type_id::decode(std::string_view code) noexcept {
-    // The last underscore, because a prefix may have its own.
-    const bool is_in_its_place = code.size() > kDigits && code[code.size() - kDigits - 1] == '_';
-    const std::size_t separator = is_in_its_place ? code.size() - kDigits - 1 : code.rfind('_');
+    const std::size_t separator = find_separator(code);
     if (separator == 0) {
         return bad_character_at(0);
     }
@@ -99,6 +110,9 @@ Result<type_id::TypeId> type_id::decode(std::string_view code) noexcept {
     const std::string_view prefix = code.substr(0, start == 0 ? 0 : separator);
     if (const TimeidOutcome checked = check_prefix(prefix); checked.status != TIMEID_OK) {
         return checked;
+    }
+    if (start > 0 && code[separator] != '_') {
+        return bad_character_at(separator);
     }
     const Result<Uuid> id = read_digits(kTypeIdAlphabet, code.substr(start), start);
     if (!id) {

@@ -24,7 +24,8 @@ struct TypeId {
     Uuid id;
 };
 
-/// Up to 63 of a-z and '_', with a letter at both ends; or nothing. TIMEID_BAD_PREFIX if too long.
+/// Up to 63 of a-z and '_', with a letter at both ends; or nothing. TIMEID_PREFIX_TOO_LONG if too
+/// long.
 TimeidOutcome check_prefix(std::string_view prefix) noexcept;
 
 /// Takes a checked prefix, and returns the length. `out` has room for it and 27 more.

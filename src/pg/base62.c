@@ -40,13 +40,13 @@ report_bad_number(const char *number)
 static raises void
 report_bad_code(TimeidSlice code, TimeidOutcome outcome, const char *type_name)
 {
-	if (outcome.status == TIMEID_EMPTY || outcome.status == TIMEID_BAD_CHARACTER)
-		ereport(ERROR,
-				(errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				 errmsg("invalid base62 code: \"%s\"", clip_for_message(code)),
-				 outcome.status == TIMEID_EMPTY ? errdetail("The code is empty.")
-												: errdetail_bad_character(code, outcome.offset),
-				 errhint("A code consists of 0-9, A-Z and a-z.")));
+	if (outcome.status == TIMEID_EMPTY_TEXT || outcome.status == TIMEID_BAD_CHARACTER)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+						errmsg("invalid base62 code: \"%s\"", clip_for_message(code)),
+						outcome.status == TIMEID_EMPTY_TEXT
+							? errdetail("The code is empty.")
+							: errdetail_bad_character(code, outcome.offset),
+						errhint("A code consists of 0-9, A-Z and a-z.")));
 	if (outcome.status == TIMEID_OUT_OF_RANGE)
 		ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 						errmsg("base62 code out of range for type %s: \"%s\"", type_name,

@@ -6,7 +6,7 @@
 #include "pgstat.h"
 
 #include "pg/clock.h"
-#include "pg/settings.h"
+#include "pg/identity.h"
 #include "pg/shared.h"
 
 #define NSECS_PER_SECOND (1000 * NSECS_PER_MSEC)
@@ -43,8 +43,7 @@ report_clock_behind(int64 milliseconds, const char *what)
 	ereport(ERROR,
 			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("clock moved backwards"),
 			 errdetail("The clock is %s behind %s; timeid.max_clock_skew is %s.",
-					   format_seconds(milliseconds), what,
-					   format_seconds(checked_settings(ERROR)->max_skew_ms)),
+					   format_seconds(milliseconds), what, format_seconds(current_max_skew_ms())),
 			 errhint("Correct the clock or wait. If it was ahead by mistake, see "
 					 "snowflake_reset_clock().")));
 }

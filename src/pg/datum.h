@@ -5,11 +5,9 @@
 #include "datatype/timestamp.h"
 #include "fmgr.h"
 #include "utils/uuid.h"
-#if PG_VERSION_NUM >= 160000
-#include "varatt.h"
-#endif
 
 #include "bridge/api.h"
+#include "pg/compat.h"
 
 #define USECS_PER_MSEC INT64CONST(1000)
 #define POSTGRES_EPOCH_UNIX_MS ((POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * INT64CONST(86400000))

@@ -6,13 +6,22 @@
 
 #define MAX_QUOTED_BYTES 100
 
+static int
+clipped_length(TimeidSlice input)
+{
+	/* Such bytes reach the client unconverted, so they must end where its characters do. */
+	int encoding =
+		GetDatabaseEncoding() == PG_SQL_ASCII ? pg_get_client_encoding() : GetDatabaseEncoding();
+
+	return pg_encoding_mbcliplen(encoding, input.data, (int) input.size, MAX_QUOTED_BYTES);
+}
+
 char *
 clip_for_message(TimeidSlice input)
 {
 	if (input.size <= MAX_QUOTED_BYTES)
 		return pnstrdup(input.data, input.size);
-	return psprintf("%s...", pnstrdup(input.data, pg_mbcliplen(input.data, (int) input.size,
-															   MAX_QUOTED_BYTES)));
+	return psprintf("%s...", pnstrdup(input.data, clipped_length(input)));
 }
 
 int

@@ -3,7 +3,7 @@
 
 #include "utils/timestamp.h"
 
-#include "bridge/extract.h"
+#include "bridge/id_text.h"
 #include "bridge/uuidv7.h"
 #include "pg/datum.h"
 #include "pg/snowflake.h"

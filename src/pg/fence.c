@@ -4,21 +4,22 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/xlog.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
-#include "utils/syscache.h"
+#include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "pg/clock.h"
+#include "pg/compat.h"
 #include "pg/fence.h"
 #include "pg/members.h"
 #include "pg/random.h"
-#include "pg/settings.h"
+#include "pg/identity.h"
 #include "pg/shared.h"
 #include "pg/snowflake.h"
 
@@ -27,33 +28,21 @@ typedef struct LockedFence
 	Oid relid;
 	Oid owner;
 	int64 stored;
+	bool was_restarted; /* and so has forgotten what it promised */
 } LockedFence;
 
 KnownFence known_fence = {0};
 static Oid known_relid = InvalidOid;
 
 static void
-forget_dropped_fence(Datum unused, Oid relid)
+forget_changed_fence(Datum unused, Oid relid)
 {
 	if (relid == known_relid || !OidIsValid(relid))
 		known_fence.is_adopted = false;
 }
 
-static Oid
-relation_owner(Oid relid)
-{
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
-	Oid owner;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", relid);
-	owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
-	ReleaseSysCache(tuple);
-	return owner;
-}
-
 /* Callers need no privilege on the sequence. After an error, the abort restores the user. */
-static Datum
+static NullableDatum
 call_as_owner(const LockedFence *fence, PGFunction function, int64 argument)
 {
 	LOCAL_FCINFO(call, 2);
@@ -70,32 +59,62 @@ call_as_owner(const LockedFence *fence, PGFunction function, int64 argument)
 	result = function(call);
 	SetUserIdAndSecContext(user, security_context);
 
-	/* A sequence that was never set has no last value. */
-	return call->isnull ? Int64GetDatum(0) : result;
+	return (NullableDatum){result, call->isnull};
+}
+
+static raises void
+report_tampering(const char *what, const char *hint)
+{
+	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("the Snowflake fence %s", what),
+					errdetail("Ids could repeat after a crash."), errhint("%s", hint)));
+}
+
+static LockedFence
+lock_fence_even_if_restarted(Oid caller)
+{
+	static bool watching_changes = false;
+	Relation sequence;
+	LockedFence fence;
+	NullableDatum stored;
+
+	if (!watching_changes)
+		CacheRegisterRelcacheCallback(forget_changed_fence, (Datum) 0);
+	watching_changes = true;
+
+	/* In this order, nobody waits for a DROP EXTENSION while holding the second lock. */
+	sequence = open_member_relation(caller, "snowflake_fence", RELKIND_SEQUENCE);
+	if (sequence->rd_rel->relpersistence != RELPERSISTENCE_PERMANENT)
+		report_tampering("is unlogged", "Run ALTER SEQUENCE ... SET LOGGED on snowflake_fence.");
+	if (has_uncommitted_storage(sequence))
+		report_tampering("was altered in this transaction", "Commit or roll back first.");
+	fence.relid = RelationGetRelid(sequence);
+	fence.owner = sequence->rd_rel->relowner;
+	LockDatabaseObject(RelationRelationId, fence.relid, 0, ExclusiveLock);
+
+	/* A sequence that was never set has no last value. Our script sets it; 0.1.0's does not. */
+	stored = call_as_owner(&fence, pg_sequence_last_value, 0);
+	fence.stored = stored.isnull ? 0 : DatumGetInt64(stored.value);
+	fence.was_restarted = stored.isnull && is_in_private_schema(sequence);
+	relation_close(sequence, NoLock);
+	return fence;
 }
 
 static LockedFence
 lock_fence(Oid caller)
 {
-	static bool watching_drops = false;
-	LockedFence fence;
+	LockedFence fence = lock_fence_even_if_restarted(caller);
 
-	if (!watching_drops)
-		CacheRegisterRelcacheCallback(forget_dropped_fence, (Datum) 0);
-	watching_drops = true;
-
-	/* In this order, nobody waits for a DROP EXTENSION while holding the second lock. */
-	fence.relid = lock_member_relation(caller, "snowflake_fence");
-	fence.owner = relation_owner(fence.relid);
-	LockDatabaseObject(RelationRelationId, fence.relid, 0, ExclusiveLock);
-	fence.stored = DatumGetInt64(call_as_owner(&fence, pg_sequence_last_value, 0));
+	if (fence.was_restarted)
+		report_tampering("has been restarted",
+						 "Call snowflake_advance() with the greatest id issued so far.");
 	return fence;
 }
 
 static void
 store_and_unlock(const LockedFence *fence, int64 value)
 {
-	if (value != fence->stored)
+	if (value != fence->stored || fence->was_restarted)
 	{
 		call_as_owner(fence, setval_oid, value);
 		/* Flush first: an id may be used without its transaction ever committing. */
@@ -117,17 +136,25 @@ store_and_remember(const LockedFence *fence, int64 value)
 }
 
 void
+revive_fence(Oid caller)
+{
+	LockedFence fence = lock_fence_even_if_restarted(caller);
+
+	store_and_unlock(&fence, fence.stored);
+}
+
+void
 adopt_fence(Oid caller)
 {
-	int max_skew_ms = checked_settings(ERROR)->max_skew_ms;
+	int max_skew_ms = current_max_skew_ms();
 
 	for (bool has_waited = false;; has_waited = true)
 	{
 		LockedFence fence = lock_fence(caller);
 		int64_t value = fence.stored;
 		int64_t ahead_ms;
-		TimeidAdoption adoption = core_fence_adopt(shared_lifetime(), &value, max_skew_ms,
-												   has_waited, random_word(), &ahead_ms);
+		TimeidAdoptionStatus adoption = core_fence_adopt(shared_lifetime(), &value, max_skew_ms,
+														 has_waited, random_word(), &ahead_ms);
 
 		if (adoption == TIMEID_FENCE_ALREADY_OURS || adoption == TIMEID_FENCE_ADOPTED)
 		{
@@ -161,14 +188,14 @@ extend_fence(Oid caller, int64 time)
 bool
 reset_fence(Oid caller, int64_t *abandoned)
 {
-	int max_skew_ms = checked_settings(ERROR)->max_skew_ms;
+	int max_skew_ms = current_max_skew_ms();
 	LockedFence fence = lock_fence(caller);
 	int64_t value = fence.stored;
-	TimeidStatus status =
+	TimeidResetStatus status =
 		core_fence_reset_clock(shared_lifetime(), &value, max_skew_ms, random_word(), abandoned);
 
 	store_and_unlock(&fence, value);
-	if (status == TIMEID_OUT_OF_RANGE)
+	if (status == TIMEID_RESET_CLOCK_OUT_OF_RANGE)
 		report_snowflake_time_out_of_range(GetCurrentTimestamp());
-	return status == TIMEID_OK;
+	return status == TIMEID_RESET_DONE;
 }

@@ -1,6 +1,6 @@
 /*
  * This database's fence: a durable promise that it has issued no Snowflake at or past a certain
- * millisecond. `caller` is the SQL function being run, in whose schema the fence is.
+ * millisecond. `caller` is the SQL function being run.
  */
 #ifndef TIMEID_PG_FENCE_H
 #define TIMEID_PG_FENCE_H
@@ -14,6 +14,9 @@ typedef struct KnownFence
 } KnownFence;
 
 extern KnownFence known_fence;
+
+/* Lets a fence that was restarted count as a new one. */
+extern void revive_fence(Oid caller);
 
 /* Takes over the fence of an earlier lifetime or another server. May sleep for a second. */
 extern void adopt_fence(Oid caller);

@@ -8,14 +8,16 @@
 #include "pg/clock.h"
 #include "pg/datum.h"
 #include "pg/fence.h"
-#include "pg/settings.h"
+#include "pg/identity.h"
+#include "pg/members.h"
 #include "pg/shared.h"
 #include "pg/snowflake.h"
 
 PG_FUNCTION_INFO_V1(timeid_snowflake_next);
+PG_FUNCTION_INFO_V1(timeid_snowflake_next_0_2);
 PG_FUNCTION_INFO_V1(timeid_snowflake_lastval);
-PG_FUNCTION_INFO_V1(timeid_snowflake_advance);
-PG_FUNCTION_INFO_V1(timeid_snowflake_reset_clock);
+GUARDED_ENTRY_POINT(timeid_snowflake_advance);
+GUARDED_ENTRY_POINT(timeid_snowflake_reset_clock);
 
 #define NO_ID (-1)
 
@@ -54,15 +56,15 @@ is_fenced(Oid caller, const TimeidClaim *claim)
 }
 
 Datum
-timeid_snowflake_next(PG_FUNCTION_ARGS)
+timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
 {
 	Oid caller = fcinfo->flinfo->fn_oid;
-	const CheckedSettings *settings;
+	const Identity *identity;
 	int64 at_least = 0;
 
 	require_writable("snowflake_next()");
-	settings = checked_settings(ERROR);
-	if (settings->source == WORKER_BY_DEFAULT)
+	identity = current_identity(ERROR);
+	if (identity->source == TIMEID_WORKER_BY_DEFAULT)
 		warn_once_of_default_worker();
 
 	for (;;)
@@ -72,8 +74,7 @@ timeid_snowflake_next(PG_FUNCTION_ARGS)
 		if (unlikely(!known_fence.is_adopted))
 			adopt_fence(caller);
 
-		switch (core_generator_claim(shared_lifetime(), &settings->identity, settings->max_skew_ms,
-									 at_least, &claim))
+		switch (core_generator_claim(shared_lifetime(), &identity->settings, at_least, &claim))
 		{
 			case TIMEID_CLAIM_ISSUED:
 				if (!is_fenced(caller, &claim))
@@ -91,6 +92,13 @@ timeid_snowflake_next(PG_FUNCTION_ARGS)
 				report_snowflake_time_out_of_range(unix_ms_to_timestamp(claim.time));
 		}
 	}
+}
+
+/* For the SQL of 0.1.0. Later SQL has a name that 0.1.0's library lacks, which keeps that out. */
+Datum
+timeid_snowflake_next(PG_FUNCTION_ARGS)
+{
+	return timeid_snowflake_next_0_2(fcinfo);
 }
 
 Datum
@@ -114,7 +122,7 @@ timeid_snowflake_advance(PG_FUNCTION_ARGS)
 {
 	Oid caller = fcinfo->flinfo->fn_oid;
 	int64 time = unpack_snowflake(PG_GETARG_INT64(0)).time;
-	int max_skew_ms = checked_settings(ERROR)->max_skew_ms;
+	int max_skew_ms = current_max_skew_ms();
 	int64 ahead_ms = time - timestamp_to_unix_ms(GetCurrentTimestamp());
 
 	require_writable("snowflake_advance()");
@@ -126,6 +134,7 @@ timeid_snowflake_advance(PG_FUNCTION_ARGS)
 						   format_seconds(ahead_ms), format_seconds(max_skew_ms)),
 				 errhint("Correct the clock or wait, and check that the id has timeid's layout.")));
 
+	revive_fence(caller);
 	while (!extend_fence(caller, time))
 		adopt_fence(caller);
 

@@ -11,10 +11,9 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/indexing.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -22,13 +21,12 @@
 
 #include "pg/datum.h"
 #include "pg/members.h"
-#include "pg/settings.h"
-#include "pg/shared.h"
 #include "pg/snowflake.h"
+#include "pg/stored_settings.h"
 
-PG_FUNCTION_INFO_V1(timeid_snowflake_worker_acquire);
-PG_FUNCTION_INFO_V1(timeid_snowflake_worker_renew);
-PG_FUNCTION_INFO_V1(timeid_snowflake_worker_release);
+GUARDED_ENTRY_POINT(timeid_snowflake_worker_acquire);
+GUARDED_ENTRY_POINT(timeid_snowflake_worker_renew);
+GUARDED_ENTRY_POINT(timeid_snowflake_worker_release);
 
 #define WORKER_IDS (TIMEID_MAX_WORKER_ID + 1)
 #define MAX_HOLDER_BYTES 1024
@@ -41,20 +39,30 @@ enum
 	COLUMN_COUNT
 };
 
-typedef struct Lease
-{
-	ItemPointerData row; /* invalid if the id was never leased */
-	TimestampTz expires_at;
-	bool is_holders;
-} Lease;
-
 /* The table as one holder sees it. */
 typedef struct Leases
 {
 	Relation table;
 	text *holder;
-	Lease of[WORKER_IDS];
+	TimeidLease of[WORKER_IDS];
+	ItemPointerData rows[WORKER_IDS]; /* invalid if the id was never leased */
 } Leases;
+
+static bool
+has_our_columns(TupleDesc columns)
+{
+	static const Oid types[COLUMN_COUNT] = {INT4OID, TEXTOID, TIMESTAMPTZOID};
+
+	if (columns->natts != COLUMN_COUNT)
+		return false;
+	for (int i = 0; i < COLUMN_COUNT; i++)
+	{
+		if (TupleDescAttr(columns, i)->atttypid != types[i] ||
+			!TupleDescAttr(columns, i)->attnotnull)
+			return false;
+	}
+	return true;
+}
 
 static Leases *
 open_leases(FunctionCallInfo fcinfo, const char *command, text *holder)
@@ -71,9 +79,10 @@ open_leases(FunctionCallInfo fcinfo, const char *command, text *holder)
 
 	leases->holder = holder;
 	leases->table =
-		table_open(lock_member_relation(fcinfo->flinfo->fn_oid, "snowflake_worker_leases"), NoLock);
-	if (RelationGetNumberOfAttributes(leases->table) != COLUMN_COUNT)
-		elog(ERROR, "the columns of snowflake_worker_leases have been changed");
+		open_member_relation(fcinfo->flinfo->fn_oid, "snowflake_worker_leases", RELKIND_RELATION);
+	if (!has_our_columns(RelationGetDescr(leases->table)))
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("the columns of snowflake_worker_leases have been changed")));
 	return leases;
 }
 
@@ -84,32 +93,34 @@ close_leases(Leases *leases)
 	pfree(leases);
 }
 
-/* The latest rows, whatever the transaction's isolation level. */
+/*
+ * The latest rows, at any isolation level, and without the predicate locks that would make holders
+ * conflict under SERIALIZABLE. Only a row whose id is locked is sure to be seen exactly once.
+ */
 static void
 read_leases(Leases *leases)
 {
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	SysScanDesc scan = systable_beginscan(leases->table, InvalidOid, false, snapshot, 0, NULL);
+	SysScanDesc scan = systable_beginscan(leases->table, InvalidOid, false, SnapshotSelf, 0, NULL);
 	TimeidSlice holder = varlena_slice(leases->holder);
 	HeapTuple tuple;
 
-	for (int id = 0; id < WORKER_IDS; id++)
-		leases->of[id] = (Lease){.expires_at = DT_NOBEGIN};
-
+	memset(leases->of, 0, sizeof(leases->of));
+	memset(leases->rows, 0, sizeof(leases->rows));
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		Datum values[COLUMN_COUNT];
 		bool nulls[COLUMN_COUNT];
 		TimeidSlice theirs;
+		int id;
 
 		heap_deform_tuple(tuple, RelationGetDescr(leases->table), values, nulls);
+		id = checked_worker_id(DatumGetInt32(values[COLUMN_WORKER_ID]));
 		theirs = varlena_slice(DatumGetTextPP(values[COLUMN_HOLDER]));
-		leases->of[checked_worker_id(DatumGetInt32(values[COLUMN_WORKER_ID]))] =
-			(Lease){tuple->t_self, DatumGetTimestampTz(values[COLUMN_EXPIRES_AT]),
-					slices_equal(theirs, holder)};
+		leases->of[id] = (TimeidLease){true, slices_equal(theirs, holder),
+									   DatumGetTimestampTz(values[COLUMN_EXPIRES_AT])};
+		leases->rows[id] = tuple->t_self;
 	}
 	systable_endscan(scan);
-	UnregisterSnapshot(snapshot);
 }
 
 static void
@@ -118,35 +129,52 @@ write_lease(Leases *leases, int id, TimestampTz expires_at)
 	Datum values[] = {Int32GetDatum(id), PointerGetDatum(leases->holder),
 					  TimestampTzGetDatum(expires_at)};
 	bool nulls[COLUMN_COUNT] = {false};
-	HeapTuple tuple = heap_form_tuple(RelationGetDescr(leases->table), values, nulls);
 
-	if (ItemPointerIsValid(&leases->of[id].row))
-		CatalogTupleUpdate(leases->table, &leases->of[id].row, tuple);
-	else
-		CatalogTupleInsert(leases->table, tuple);
+	store_row(leases->table, &leases->rows[id],
+			  heap_form_tuple(RelationGetDescr(leases->table), values, nulls));
 	CommandCounterIncrement();
 
 	/* A lease that a crash could take back would be given out twice. */
 	ForceSyncCommit();
 }
 
-static bool
-lock_and_read(Leases *leases, int id, bool wait)
+static LOCKTAG
+lock_tag(const Leases *leases, int id)
 {
 	LOCKTAG tag;
 
 	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, RelationGetRelid(leases->table), id);
-	if (LockAcquire(&tag, ExclusiveLock, false, !wait) == LOCKACQUIRE_NOT_AVAIL)
-		return false;
-	read_leases(leases);
-	return true;
+	return tag;
 }
+
+/* These two keep the lock only for a caller that will write, so that nobody else holds one up. */
 
 static bool
 lock_if_held(Leases *leases, int id)
 {
-	return lock_and_read(leases, id, true) && leases->of[id].is_holders &&
-		   leases->of[id].expires_at > GetCurrentTimestamp();
+	LOCKTAG tag = lock_tag(leases, id);
+
+	LockAcquire(&tag, ExclusiveLock, false, false);
+	read_leases(leases);
+	if (core_lease_is_held(&leases->of[id], GetCurrentTimestamp()))
+		return true;
+	LockRelease(&tag, ExclusiveLock, false);
+	return false;
+}
+
+static bool
+lock_if_free(Leases *leases, const TimeidServer *server, int id)
+{
+	LOCKTAG tag = lock_tag(leases, id);
+	int choice;
+
+	if (LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+	read_leases(leases);
+	if (core_lease_choose(server, leases->of, id, GetCurrentTimestamp(), &choice) && choice == id)
+		return true;
+	LockRelease(&tag, ExclusiveLock, false);
+	return false;
 }
 
 static TimestampTz
@@ -164,57 +192,18 @@ expiry_after(Datum ttl)
 	return expiry;
 }
 
-/* The next holder's clock may be this far behind the last one's. */
-static TimestampTz
-skew_ago(void)
-{
-	return GetCurrentTimestamp() - checked_settings(ERROR)->max_skew_ms * USECS_PER_MSEC;
-}
-
-static void
-mark_range(bool *ids, int64 first, int count)
-{
-	for (int64 id = first; id < Min(first + count, WORKER_IDS); id++)
-		ids[id] = true;
-}
-
-/* Every id that some connection to this server may generate with, or has just now. */
-static void
-find_server_workers(Oid caller, bool *is_servers)
-{
-	TimeidIdentity ours = checked_settings(ERROR)->identity;
-	int64 recently = timestamp_to_unix_ms(skew_ago());
-	Datum stored = OidFunctionCall0(find_member_function(caller, "_timeid_stored_workers"));
-	ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(stored), 0, NULL);
-	Datum stored_id;
-	bool is_null;
-	int64 first;
-
-	for (int id = 0; id < WORKER_IDS; id++)
-		is_servers[id] = core_generator_has_used(shared_lifetime(), id, recently);
-	mark_range(is_servers, ours.worker_id, ours.worker_count);
-	if (environment_worker(ours.worker_count, &first))
-		mark_range(is_servers, first, ours.worker_count);
-	while (array_iterate(iterator, &stored_id, &is_null))
-		mark_range(is_servers, DatumGetInt32(stored_id), 1);
-}
-
 Datum
 timeid_snowflake_worker_acquire(PG_FUNCTION_ARGS)
 {
 	Leases *leases = open_leases(fcinfo, "snowflake_worker_acquire()", PG_GETARG_TEXT_PP(0));
 	TimestampTz expiry = expiry_after(PG_GETARG_DATUM(1));
-	TimestampTz reusable_before = skew_ago();
-	bool is_servers[WORKER_IDS];
+	TimeidServer server = describe_server();
 
-	find_server_workers(fcinfo->flinfo->fn_oid, is_servers);
 	read_leases(leases);
-
-	/* From the top, because servers are usually numbered from the bottom. */
-	for (int id = TIMEID_MAX_WORKER_ID; id >= 0; id--)
+	for (int id = TIMEID_MAX_WORKER_ID;
+		 core_lease_choose(&server, leases->of, id, GetCurrentTimestamp(), &id); id--)
 	{
-		if (!is_servers[id] && leases->of[id].expires_at < reusable_before &&
-			lock_and_read(leases, id, false) && leases->of[id].expires_at < reusable_before)
+		if (lock_if_free(leases, &server, id))
 		{
 			write_lease(leases, id, expiry);
 			close_leases(leases);
@@ -234,16 +223,16 @@ timeid_snowflake_worker_renew(PG_FUNCTION_ARGS)
 	int id = checked_worker_id(PG_GETARG_INT32(0));
 	Leases *leases = open_leases(fcinfo, "snowflake_worker_renew()", PG_GETARG_TEXT_PP(1));
 	TimestampTz expiry = expiry_after(PG_GETARG_DATUM(2));
-	bool is_servers[WORKER_IDS];
+	TimeidServer server = describe_server();
+	bool server_has_it = core_server_has_worker(&server, id);
 
-	find_server_workers(fcinfo->flinfo->fn_oid, is_servers);
-	if (is_servers[id] || !lock_if_held(leases, id))
+	if (server_has_it || !lock_if_held(leases, id))
 		ereport(
 			ERROR,
 			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			 errmsg("\"%s\" holds no lease on worker id %d", text_to_cstring(leases->holder), id),
-			 is_servers[id] ? errdetail("The id is now the server's.")
-							: errdetail("The lease has expired, was released, or is another's."),
+			 server_has_it ? errdetail("The id is now the server's.")
+						   : errdetail("The lease has expired, was released, or is another's."),
 			 errhint("Stop generating with this worker id, and call snowflake_worker_acquire().")));
 
 	/* Never shorter: the holder may still be counting on the expiry it was told before. */

@@ -1,9 +1,16 @@
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
-#include "storage/lmgr.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "pg/errors.h"
@@ -17,27 +24,76 @@ report_missing(const char *name)
 					errhint("If the extension was just dropped, create it and try again.")));
 }
 
-Oid
-lock_member_relation(Oid caller, const char *name)
+/* Before the update from 0.1.0 anyone may make a schema of that name, but not with that owner. */
+static Oid
+private_schema(void)
 {
-	Oid relid = get_relname_relid(name, get_func_namespace(caller));
+	HeapTuple tuple = SearchSysCache1(NAMESPACENAME, CStringGetDatum("_timeid"));
+	Form_pg_namespace schema;
+	Oid oid;
 
-	if (OidIsValid(relid))
-		LockRelationOid(relid, RowExclusiveLock);
-	/* It may have been dropped while we waited. */
-	if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
-		report_missing(name);
-	return relid;
+	if (!HeapTupleIsValid(tuple))
+		return InvalidOid;
+	schema = (Form_pg_namespace) GETSTRUCT(tuple);
+	oid = schema->nspowner == BOOTSTRAP_SUPERUSERID ? schema->oid : InvalidOid;
+	ReleaseSysCache(tuple);
+	return oid;
 }
 
-Oid
-find_member_function(Oid caller, const char *name)
+static Relation
+try_open(Oid schema, const char *name, char relkind)
 {
-	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-								   PointerGetDatum(buildoidvector(NULL, 0)),
-								   ObjectIdGetDatum(get_func_namespace(caller)));
+	Oid relid = get_relname_relid(name, schema);
 
-	if (!OidIsValid(function))
+	return get_rel_relkind(relid) == relkind ? try_relation_open(relid, RowExclusiveLock) : NULL;
+}
+
+Relation
+open_member_relation(Oid caller, const char *name, char relkind)
+{
+	Relation member = try_open(private_schema(), name, relkind);
+
+	/* Where 0.1.0 keeps it, unless the update has moved it just now. */
+	if (member == NULL)
+		member = try_open(get_func_namespace(caller), name, relkind);
+	if (member == NULL)
+		member = try_open(private_schema(), name, relkind);
+	if (member == NULL)
 		report_missing(name);
-	return function;
+	return member;
+}
+
+bool
+is_in_private_schema(Relation member)
+{
+	return RelationGetNamespace(member) == private_schema();
+}
+
+static bool
+is_granted(Oid function)
+{
+	Oid types[] = {OIDOID, OIDOID};
+	Oid judge = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("is_granted"),
+								PointerGetDatum(buildoidvector(types, lengthof(types))),
+								ObjectIdGetDatum(private_schema()));
+	Datum answer;
+
+	if (!OidIsValid(judge))
+		report_missing("is_granted");
+
+	/* Like any privilege, it does not go by the transaction's snapshot. */
+	PushActiveSnapshot(GetLatestSnapshot());
+	answer = OidFunctionCall2(judge, ObjectIdGetDatum(GetUserId()), ObjectIdGetDatum(function));
+	PopActiveSnapshot();
+	return DatumGetBool(answer);
+}
+
+void
+require_grant(Oid caller)
+{
+	if (!superuser() && !is_granted(caller))
+		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+						errmsg("permission denied for function %s", get_func_name(caller)),
+						errhint("A superuser must grant EXECUTE on it to one of your roles. The "
+								"grant to PUBLIC does not count.")));
 }

@@ -6,10 +6,6 @@
 #include "pg/settings.h"
 #include "pg/shared.h"
 
-#if PG_VERSION_NUM < 130000
-#error "timeid needs PostgreSQL 13 or later"
-#endif
-
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
@@ -17,6 +13,8 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
+	static const Segment *const segments[] = {&generator_segment, NULL};
+
 	define_settings();
-	request_shared_state();
+	reserve_segments(segments);
 }

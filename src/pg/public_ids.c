@@ -22,7 +22,7 @@ PG_FUNCTION_INFO_V1(timeid_snowflake_unmask);
 static void
 check_keyed_outcome(TimeidOutcome outcome, TimeidSlice key)
 {
-	if (outcome.status == TIMEID_BAD_KEY)
+	if (outcome.status == TIMEID_BAD_KEY_SIZE)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				 errmsg("key must be 16, 24 or 32 bytes long, not %zu", key.size),
@@ -112,7 +112,7 @@ mask_uuid(FunctionCallInfo fcinfo, TimeidDirection direction)
 	pg_uuid_t *result = new_uuid();
 	TimeidOutcome outcome = core_mask_uuid(key, direction, PG_GETARG_UUID_P(0)->data, result->data);
 
-	if (outcome.status == TIMEID_OUT_OF_RANGE)
+	if (outcome.status == TIMEID_WRONG_VERSION)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						direction == TIMEID_MASK ? errmsg("only a version 7 UUID can be masked")
 												 : errmsg("only a version 4 UUID can be unmasked"),

@@ -1,37 +1,34 @@
-/* The timeid.* settings. */
+/* The timeid.* settings as text. identity.c makes sense of them. */
 #ifndef TIMEID_PG_SETTINGS_H
 #define TIMEID_PG_SETTINGS_H
 
-#include "bridge/generator.h"
+#include "pg/compat.h"
 
-typedef enum WorkerSource
+typedef struct Setting
 {
-	WORKER_FROM_SETTING,
-	WORKER_FROM_ENVIRONMENT,
-	WORKER_BY_DEFAULT,
-} WorkerSource;
+	const char *name;
+	const char *boot_value;
+	int min;
+	int max;
+	bool is_duration;
+	char *value;
+	SettingRecord *record; /* NULL until defined */
+} Setting;
 
-typedef struct CheckedSettings
-{
-	TimeidIdentity identity;
-	WorkerSource source;
-	int max_skew_ms;
-} CheckedSettings;
+extern Setting region_id_setting;
+extern Setting worker_id_setting;
+extern Setting worker_count_setting;
+extern Setting max_clock_skew_setting;
 
-extern void define_settings(void);
+/* False if that has to wait, as it does in a parallel operation. */
+extern bool define_settings(void);
 
-/* NULL once a setting changes. */
-extern const CheckedSettings *cached_settings;
-extern const CheckedSettings *check_settings(int elevel);
+/* NULL if it was not given a value. */
+extern const char *given_value(const Setting *setting);
 
-/* Reports a value that was given but cannot be used; below ERROR, the result is then NULL. */
-static inline const CheckedSettings *
-checked_settings(int elevel)
-{
-	return likely(cached_settings != NULL) ? cached_settings : check_settings(elevel);
-}
+extern bool parse_setting(const Setting *setting, const char *text, int *number);
 
-/* The first worker id that the server's WORKER_ID stands for; false if it is unset or invalid. */
-extern bool environment_worker(int worker_count, int64 *first);
+/* A sentence that says which values are valid. */
+extern const char *setting_requirement(const Setting *setting);
 
 #endif

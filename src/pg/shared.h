@@ -6,6 +6,7 @@
 #include "port/atomics.h"
 
 #include "bridge/generator.h"
+#include "pg/compat_segment.h"
 
 typedef struct SharedState
 {
@@ -16,16 +17,14 @@ typedef struct SharedState
 	uint64 lifetime[FLEXIBLE_ARRAY_MEMBER]; /* a TimeidLifetime */
 } SharedState;
 
-extern void request_shared_state(void);
-
+extern const Segment generator_segment;
 extern SharedState *attached_state;
-extern SharedState *attach_shared_state(void);
 
 static inline SharedState *
 shared_state(void)
 {
 	if (unlikely(attached_state == NULL))
-		attached_state = attach_shared_state();
+		attached_state = attach_segment(&generator_segment);
 	return attached_state;
 }
 

@@ -7,7 +7,7 @@
 #include "utils/timestamp.h"
 
 #include "pg/datum.h"
-#include "pg/settings.h"
+#include "pg/identity.h"
 #include "pg/shared.h"
 
 PG_FUNCTION_INFO_V1(timeid_snowflake_stats);
@@ -43,14 +43,14 @@ static void
 append_workers(StringInfo out)
 {
 	/* Bad settings must not take the counters away from monitoring. */
-	const CheckedSettings *settings = checked_settings(WARNING);
+	const Identity *identity = current_identity(WARNING);
 
-	if (settings == NULL)
+	if (identity == NULL)
 		return;
 	append_header(out, "snowflake_worker_info", "gauge", "A worker id that this server owns.");
-	for (int i = 0; i < settings->identity.worker_count; i++)
+	for (int i = 0; i < identity->settings.worker_count; i++)
 		appendStringInfo(out, "snowflake_worker_info{region_id=\"%d\",worker_id=\"%d\"} 1\n",
-						 settings->identity.region_id, settings->identity.worker_id + i);
+						 identity->settings.region_id, identity->settings.worker_id + i);
 }
 
 Datum

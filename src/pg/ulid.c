@@ -24,7 +24,7 @@ errdetail_outcome(TimeidSlice input, TimeidOutcome outcome)
 	{
 		case TIMEID_BAD_CHARACTER:
 			return errdetail_bad_character(input, outcome.offset);
-		case TIMEID_BAD_PREFIX:
+		case TIMEID_PREFIX_TOO_LONG:
 			return errdetail("The prefix is longer than %d characters.", TIMEID_TYPEID_MAX_PREFIX);
 		case TIMEID_OUT_OF_RANGE:
 			return errdetail("The id needs more than 128 bits: its first digit must be 0 to 7.");

@@ -6,6 +6,11 @@
 KnownFence known_fence = {true, PG_INT64_MAX, 0};
 
 void
+revive_fence(Oid caller)
+{
+}
+
+void
 adopt_fence(Oid caller)
 {
 }

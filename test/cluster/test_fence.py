@@ -88,14 +88,55 @@ def test_open_transaction_holds_up_nobody_and_leaves_lastval_alone(server):
 def test_ordinary_owner_cannot_move_the_fence(db):
     next_id(db)
     for statement in (
-        "SELECT setval('snowflake_fence', 0)",
-        "ALTER SEQUENCE snowflake_fence RESTART",
+        "SELECT setval('_timeid.snowflake_fence', 0)",
+        "ALTER SEQUENCE _timeid.snowflake_fence RESTART",
         "SELECT snowflake_advance(1)",
         "SELECT snowflake_reset_clock()",
     ):
         with fails("42501"):
             db.execute(statement)
     assert db.value("SELECT current_user") == "app"
+
+
+def advice(server):
+    return server.connect(user="app").rows("SELECT finding, advice FROM timeid_advise()")
+
+
+@pytest.mark.parametrize("change", ["RESTART", "SET UNLOGGED"])
+def test_tampered_fence_is_an_error_until_it_is_repaired(server, change):
+    if change == "SET UNLOGGED" and MAJOR < 15:
+        pytest.skip("unlogged sequences came with PostgreSQL 15")
+    moment = freeze_ahead(server)
+    live = server.connect()
+    before = next_id(live)
+    server.execute(f"ALTER SEQUENCE _timeid.snowflake_fence {change}")
+    with fails("55000", "the Snowflake fence"):
+        next_id(live)
+    restart(server, moment)
+    with fails("55000", "the Snowflake fence"):
+        server.value(NEXT)
+
+    ((finding, text),) = advice(server)
+    assert finding == "tampered fence"
+    server.execute(text.partition("run: ")[2] or f"SELECT snowflake_advance({before})")
+    assert server.value(NEXT) > before and advice(server) == []
+
+
+def test_fence_that_a_rollback_would_take_back_issues_nothing(server):
+    freeze_ahead(server)
+    with server.connect() as admin:
+        before = next_id(admin)
+        with fails("55000", "altered in this transaction"), admin.transaction():
+            admin.execute("ALTER SEQUENCE _timeid.snowflake_fence CACHE 2")
+            next_id(admin)
+        assert next_id(admin) > before
+
+
+def test_role_that_can_set_the_fence_is_reported(server):
+    server.execute("GRANT ALL ON ALL SEQUENCES IN SCHEMA _timeid TO app")
+    ((finding, text),) = advice(server)
+    server.execute(text.partition("run: ")[2])
+    assert finding == "tampered fence" and advice(server) == []
 
 
 def test_cancelled_wait_for_the_fence_changes_nothing(server):

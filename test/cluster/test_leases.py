@@ -143,13 +143,48 @@ def test_leases_are_exclusive_under_an_old_snapshot(make_server):
         assert late.value(ACQUIRE, "late") == 1022
 
 
-def test_renaming_the_schema_neither_breaks_leases_nor_lets_stand_ins_run(db, connect_again):
+def test_ids_that_another_roles_count_makes_the_servers_are_not_leased(make_server):
+    server = make_server(worker_id=None, env={"WORKER_ID": "pg-63"})
+    server.execute("ALTER ROLE app SET timeid.worker_count = 16")
+    assert server.value(ACQUIRE, "app") == 1007
+
+
+def test_holders_renew_side_by_side_under_serializable(make_server):
+    server = make_server({"default_transaction_isolation": "serializable"})
+    holders = {server.value(ACQUIRE, name): name for name in "ab"}
+    connections = [server.connect() for _ in holders]
+    for connection, lease in zip(connections, holders.items()):
+        connection.execute("BEGIN")
+        connection.value(RENEW, *lease)
+    for connection in connections:
+        assert connection.execute("COMMIT").statusmessage == "COMMIT"
+
+
+def test_strangers_failed_release_does_not_hold_up_the_holder(make_server):
+    server = make_server({"lock_timeout": "5s"})
+    id = server.value(ACQUIRE, "holder")
+    with server.connect() as stranger, stranger.transaction():
+        assert stranger.value(RELEASE, id, "stranger") is False
+        assert server.value(RENEW, id, "holder")
+
+
+def test_any_index_on_the_leases_is_kept_up(make_server):
+    with make_server({"enable_seqscan": "off"}).connect() as admin:
+        admin.execute(
+            """CREATE INDEX ON _timeid.snowflake_worker_leases (lower(holder));
+               CREATE INDEX ON _timeid.snowflake_worker_leases (expires_at) WHERE worker_id > 9"""
+        )
+        expiry = admin.value(RENEW, admin.value(ACQUIRE, "Ada"), "Ada")
+        find = "SELECT worker_id FROM snowflake_worker_leases WHERE "
+        assert admin.column(find + "lower(holder) = 'ada'") == [1023]
+        assert admin.column(find + "worker_id > 9 AND expires_at = %s", expiry) == [1023]
+
+
+def test_renaming_the_schema_neither_breaks_leases_nor_lets_stand_ins_be_used(db, connect_again):
     db.execute(
         """ALTER SCHEMA public RENAME TO moved;
            CREATE SCHEMA public;
-           CREATE TABLE public.snowflake_worker_leases (LIKE moved.snowflake_worker_leases);
-           CREATE FUNCTION public._timeid_stored_workers() RETURNS integer[]
-               LANGUAGE sql AS 'SELECT ARRAY[1023]'"""
+           CREATE TABLE public.snowflake_worker_leases (LIKE moved.snowflake_worker_leases)"""
     )
     admin = connect_again("postgres")
     assert admin.value("SELECT moved.snowflake_worker_acquire('app', '1 min')") == 1023

@@ -10,10 +10,10 @@
 
 #include "core/base62.hpp"
 #include "core/base62_big.hpp"
-#include "core/extract.hpp"
-#include "core/parse.hpp"
+#include "core/foreign.hpp"
+#include "core/id_text.hpp"
+#include "core/identity.hpp"
 #include "core/public_ids.hpp"
-#include "core/settings.hpp"
 #include "core/ulid.hpp"
 
 namespace timeid::fuzz {
@@ -95,12 +95,12 @@ inline void check_id(Aes& aes, std::string_view text) {
         },
         *id);
     if (const auto* uuid = std::get_if<Uuid>(&*id)) {
-        require(!parse::uuid_time(*uuid) || uuid->version(), "time without a version");
+        require(!foreign::uuid_time(*uuid) || uuid->version(), "time without a version");
         return;
     }
     const std::int64_t number = std::get<std::int64_t>(*id);
-    for (const parse::Layout& layout : parse::kLayouts) {
-        require(parse::read(layout, number).has_value() == (number >= 0), layout.name);
+    for (const foreign::Layout& layout : foreign::kLayouts) {
+        require(foreign::unpack(layout, number).has_value() == (number >= 0), layout.name);
     }
 }
 
@@ -112,9 +112,9 @@ inline void check_every_decoder(std::string_view text) {
     check_base32(text);
     check_short_code(aes, text);
     check_id(aes, text);
-    require(settings::parse_number(text).value_or(0) >= 0, "setting");
-    require(settings::parse_ordinal(text).value_or(0) >= 0, "ordinal");
-    require(parse::find_layout(text) == nullptr || !text.empty(), "layout");
+    require(identity::parse_number(text).value_or(0) >= 0, "setting");
+    require(identity::parse_ordinal(text).value_or(0) >= 0, "ordinal");
+    require(foreign::find_layout(text) == nullptr || !text.empty(), "layout");
 }
 
 }  // namespace timeid::fuzz

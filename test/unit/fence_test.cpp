@@ -7,9 +7,10 @@
 
 namespace timeid::snowflake {
 
-constexpr Settings kOneWorker{.first_worker = 9, .max_skew = 1s};
+constexpr TimeidSettings kOneWorker{
+    .region_id = 0, .worker_id = 9, .worker_count = 1, .max_skew_ms = 1000};
 
-Claim claim_with(Lifetime& lifetime, Instant now, const Settings& settings = kOneWorker) {
+Claim claim_with(Lifetime& lifetime, Instant now, const TimeidSettings& settings = kOneWorker) {
     return lifetime.generator.claim(settings, [now] { return ClockReading{now}; });
 }
 
@@ -31,10 +32,9 @@ TEST(Fence, ForeignReservationIsWaitedOutAndBecomesTheFloor) {
     Lifetime lifetime;
     const Fence foreign{kSomeTime + 2s, 77};
     EXPECT_EQ(lifetime.adopt(foreign, kSomeTime - 1ms, 1s, false, 1).status,
-              Adoption::Status::kTooFarAhead);
-    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, false, 1).status, Adoption::Status::kWait);
-    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, true, 1).status,
-              Adoption::Status::kTooFarAhead);
+              TIMEID_FENCE_TOO_FAR_AHEAD);
+    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, false, 1).status, TIMEID_FENCE_WAIT);
+    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, true, 1).status, TIMEID_FENCE_TOO_FAR_AHEAD);
     EXPECT_EQ(lifetime.generator.latest(), kEpoch);
 
     const Adoption adopted = lifetime.adopt(foreign, kSomeTime + 1s, 1s, true, 1);
@@ -47,7 +47,7 @@ TEST(Fence, UnluckyRandomTagStillDiffersFromThePredecessors) {
     for (const std::uint32_t tag : {1U, 77U, Fence::kMaxTag}) {
         Lifetime lifetime;
         const Adoption adoption = lifetime.adopt({kSomeTime, tag}, kSomeTime, 1s, false, tag - 1);
-        EXPECT_EQ(adoption.status, Adoption::Status::kAdopted);
+        EXPECT_EQ(adoption.status, TIMEID_FENCE_ADOPTED);
         EXPECT_NE(adoption.fence.tag, tag);
         EXPECT_NE(adoption.fence.tag, 0U);
     }
@@ -69,7 +69,8 @@ TEST(Fence, RacingDatabasesAgreeOnOneTag) {
 
 TEST(Fence, ResetAbandonsOnlyWhatIsTooFarAhead) {
     Lifetime lifetime;
-    const Settings other{.first_worker = 10, .max_skew = 1s};
+    TimeidSettings other = kOneWorker;
+    other.worker_id = 10;
     Fence fence = lifetime.adopt({}, kSomeTime, 1s, false, 1).fence;
     const std::int64_t nearly_now = claim_with(lifetime, kSomeTime + 1s, other).id;
     fence = fence.covering(kSomeTime + 1s);
@@ -109,8 +110,7 @@ TEST(Fence, IdsRiseThroughAnyHistoryOfCrashesAndClocks) {
         if (!lifetime->wrote(fence)) {
             continue;
         }
-        if (const Claim claim = claim_with(*lifetime, now);
-            claim.status == Claim::Status::kIssued) {
+        if (const Claim claim = claim_with(*lifetime, now); claim.status == TIMEID_CLAIM_ISSUED) {
             fence = fence.covering(claim.time);
             ASSERT_GT(claim.id, previous) << "round " << round;
             previous = claim.id;

@@ -7,6 +7,10 @@
 
 namespace timeid::snowflake {
 
+std::int64_t id_of(Instant time, int region, int worker, int sequence) {
+    return pack({unix_ms(time), region, worker, sequence}).value();
+}
+
 class GeneratorTest : public testing::Test {
   protected:
     Claim claim_at(ClockReading now, Instant at_least = {}) {
@@ -15,12 +19,13 @@ class GeneratorTest : public testing::Test {
     }
 
     void fill_millisecond(Instant time) {
-        while (claim_at(time).status == Claim::Status::kIssued) {
+        while (claim_at(time).status == TIMEID_CLAIM_ISSUED) {
         }
     }
 
     Generator generator;
-    Settings settings{.region = 3, .first_worker = 40, .worker_count = 2, .max_skew = 1s};
+    TimeidSettings settings{
+        .region_id = 3, .worker_id = 40, .worker_count = 2, .max_skew_ms = 1000};
 };
 
 TEST(Snowflake, PartsComeBack) {
@@ -29,38 +34,37 @@ TEST(Snowflake, PartsComeBack) {
         const auto id = static_cast<std::int64_t>(random.number(63));
         ASSERT_EQ(pack(unpack(id).value()), id);
     }
-    EXPECT_EQ(pack({kSomeTime, 0, 42, 123}), 275731867238443131);
+    EXPECT_EQ(pack({unix_ms(kSomeTime), 0, 42, 123}), 275731867238443131);
 }
 
 TEST_F(GeneratorTest, FillsEachWorkerInTurnAndThenReportsFull) {
     for (int count = 0; count < 2048; ++count) {
-        ASSERT_EQ(unpack(claim_at(kSomeTime).id),
-                  (Parts{kSomeTime, 3, 40 + count / 1024, count % 1024}));
+        ASSERT_EQ(claim_at(kSomeTime).id, id_of(kSomeTime, 3, 40 + count / 1024, count % 1024));
     }
-    EXPECT_EQ(claim_at(kSomeTime).status, Claim::Status::kFull);
-    EXPECT_EQ(unpack(claim_at(kSomeTime + 1ms).id), (Parts{kSomeTime + 1ms, 3, 40, 0}));
+    EXPECT_EQ(claim_at(kSomeTime).status, TIMEID_CLAIM_FULL);
+    EXPECT_EQ(claim_at(kSomeTime + 1ms).id, id_of(kSomeTime + 1ms, 3, 40, 0));
     EXPECT_EQ(generator.ids_generated(), 2049U);
 }
 
 TEST_F(GeneratorTest, FrozenClockLendsMillisecondsUpToTheSkew) {
     fill_millisecond(kSomeTime);
     EXPECT_EQ(claim_at(kSomeTime, kSomeTime + 1ms).time, kSomeTime + 1ms);
-    EXPECT_EQ(claim_at(kSomeTime, kSomeTime + 1001ms).status, Claim::Status::kClockBehind);
+    EXPECT_EQ(claim_at(kSomeTime, kSomeTime + 1001ms).status, TIMEID_CLAIM_CLOCK_BEHIND);
     EXPECT_EQ(until_next_millisecond(kSomeTime + 250us), 750us);
 }
 
 TEST_F(GeneratorTest, BackwardClockErrorLeavesTheSequenceAlone) {
     const std::int64_t before = claim_at(kSomeTime).id;
-    EXPECT_EQ(claim_at(kSomeTime - 5s).status, Claim::Status::kClockBehind);
+    EXPECT_EQ(claim_at(kSomeTime - 5s).status, TIMEID_CLAIM_CLOCK_BEHIND);
     EXPECT_EQ(claim_at(kSomeTime).id, before + 1);
     EXPECT_EQ(claim_at(kSomeTime - 1s).id, before + 2);
 
-    settings.max_skew = 0ms;
-    EXPECT_EQ(claim_at(kSomeTime - 1ns).status, Claim::Status::kClockBehind);
+    settings.max_skew_ms = 0;
+    EXPECT_EQ(claim_at(kSomeTime - 1ns).status, TIMEID_CLAIM_CLOCK_BEHIND);
 }
 
 TEST_F(GeneratorTest, ClaimBetweenWordAndClockIsNoSkew) {
-    settings.max_skew = 0ms;
+    settings.max_skew_ms = 0;
     int readings = 0;
     const Claim claim = generator.claim(settings, [&] {
         if (readings++ > 0) {
@@ -69,24 +73,25 @@ TEST_F(GeneratorTest, ClaimBetweenWordAndClockIsNoSkew) {
         claim_at(kSomeTime + 1ms);
         return ClockReading{kSomeTime};
     });
-    EXPECT_EQ(unpack(claim.id), (Parts{kSomeTime + 1ms, 3, 40, 1}));
+    EXPECT_EQ(claim.id, id_of(kSomeTime + 1ms, 3, 40, 1));
 }
 
 TEST_F(GeneratorTest, OverlappingRangeThatIsAheadIsNeverWoundBack) {
-    const Settings neighbour{.region = 3, .first_worker = 41, .max_skew = 1s};
+    const TimeidSettings neighbour{
+        .region_id = 3, .worker_id = 41, .worker_count = 1, .max_skew_ms = 1000};
     const auto later = [] { return ClockReading{kSomeTime + 5ms}; };
     const std::int64_t taken = generator.claim(neighbour, later).id;
     for (int count = 0; count < 1500; ++count) {
-        ASSERT_EQ(claim_at(kSomeTime).status, Claim::Status::kIssued);
+        ASSERT_EQ(claim_at(kSomeTime).status, TIMEID_CLAIM_ISSUED);
     }
     EXPECT_EQ(generator.claim(neighbour, later).id, taken + 1);
 }
 
 TEST_F(GeneratorTest, RefusesTimesOutsideTheLayout) {
-    EXPECT_EQ(claim_at(kEpoch - 1ms).status, Claim::Status::kOutOfRange);
-    EXPECT_EQ(claim_at(kLastInstant + 1ms).status, Claim::Status::kOutOfRange);
+    EXPECT_EQ(claim_at(kEpoch - 1ms).status, TIMEID_CLAIM_OUT_OF_RANGE);
+    EXPECT_EQ(claim_at(kLastInstant + 1ms).status, TIMEID_CLAIM_OUT_OF_RANGE);
     EXPECT_GT(claim_at(kLastInstant).id, 0);
-    EXPECT_EQ(claim_at(kEpoch - 1ms).status, Claim::Status::kClockBehind);
+    EXPECT_EQ(claim_at(kEpoch - 1ms).status, TIMEID_CLAIM_CLOCK_BEHIND);
 }
 
 TEST_F(GeneratorTest, RisesThroughAnyClockHistory) {
@@ -100,14 +105,15 @@ TEST_F(GeneratorTest, RisesThroughAnyClockHistory) {
             now += microseconds{random.below(3'000'000) - 1'400'000};
         }
         const Claim claim = claim_at(now, at_least);
-        at_least = claim.status == Claim::Status::kFull ? claim.time + 1ms : Instant{};
-        if (claim.status == Claim::Status::kIssued) {
+        at_least = claim.status == TIMEID_CLAIM_FULL ? claim.time + 1ms : Instant{};
+        if (claim.status == TIMEID_CLAIM_ISSUED) {
             ASSERT_GT(claim.id, previous);
-            ASSERT_LE(claim.time - to_instant(now), settings.max_skew);
+            ASSERT_LE(claim.time - to_instant(now), milliseconds{settings.max_skew_ms});
             previous = claim.id;
             ++issued;
-        } else if (claim.status == Claim::Status::kClockBehind) {
-            ASSERT_GE(unpack(previous).value().time - to_instant(now), settings.max_skew);
+        } else if (claim.status == TIMEID_CLAIM_CLOCK_BEHIND) {
+            ASSERT_GE(instant(unpack(previous).value().time) - to_instant(now),
+                      milliseconds{settings.max_skew_ms});
         }
     }
     EXPECT_GT(issued, 100'000U);
@@ -116,7 +122,7 @@ TEST_F(GeneratorTest, RisesThroughAnyClockHistory) {
 
 TEST_F(GeneratorTest, ThreadsGetDistinctIdsInRealTimeOrder) {
     constexpr int kIdsEach = 50'000;
-    settings.max_skew = 0ms;
+    settings.max_skew_ms = 0;
     std::atomic<std::int64_t> readings{0};
     std::atomic<std::int64_t> last_returned{0};
     // 2500 readings a millisecond, so that both workers fill up.
@@ -127,8 +133,8 @@ TEST_F(GeneratorTest, ThreadsGetDistinctIdsInRealTimeOrder) {
         while (mine.size() < kIdsEach) {
             const std::int64_t before = last_returned.load();
             const Claim claim = generator.claim(settings, clock);
-            ASSERT_NE(claim.status, Claim::Status::kClockBehind);
-            if (claim.status == Claim::Status::kIssued) {
+            ASSERT_NE(claim.status, TIMEID_CLAIM_CLOCK_BEHIND);
+            if (claim.status == TIMEID_CLAIM_ISSUED) {
                 ASSERT_GT(claim.id, before);
                 last_returned.store(claim.id);
                 mine.push_back(claim.id);

@@ -1,0 +1,31 @@
+#include "bridge/foreign.h"
+
+#include "bridge/convert.hpp"
+#include "core/foreign.hpp"
+
+using namespace timeid;
+using namespace timeid::bridge;
+
+TimeidStatus core_foreign_unpack(int64_t id, TimeidSlice layout, TimeidForeignParts* out) noexcept {
+    const foreign::Layout* found = foreign::find_layout(view(layout));
+    if (found == nullptr) {
+        return TIMEID_UNKNOWN_LAYOUT;
+    }
+    return deliver(foreign::unpack(*found, id), out) ? TIMEID_OK : TIMEID_OUT_OF_RANGE;
+}
+
+const char* core_layout_name(size_t index) noexcept {
+    return index < foreign::kLayouts.size() ? foreign::kLayouts[index].name : nullptr;
+}
+
+bool core_uuid_version(const unsigned char* id, int* version) noexcept {
+    return deliver(uuid(id).version(), version);
+}
+
+bool core_uuid_time(const unsigned char* id, int64_t* unix_us) noexcept {
+    const auto time = foreign::uuid_time(uuid(id));
+    if (time) {
+        *unix_us = time->time_since_epoch().count();
+    }
+    return time.has_value();
+}

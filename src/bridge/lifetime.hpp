@@ -1,0 +1,6 @@
+#pragma once
+
+#include "core/fence.hpp"
+
+/// What C knows only by its address.
+struct TimeidLifetime : timeid::snowflake::Lifetime {};

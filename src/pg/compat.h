@@ -1,0 +1,38 @@
+/* All that differs between server versions, or reaches into the server's internals. */
+#ifndef TIMEID_PG_COMPAT_H
+#define TIMEID_PG_COMPAT_H
+
+#include "access/htup.h"
+#include "utils/guc.h"
+#include "utils/relcache.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#if PG_VERSION_NUM < 130000
+#error "timeid needs PostgreSQL 13 or later"
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved EmitWarningsOnPlaceholders
+#endif
+
+typedef struct config_generic SettingRecord;
+
+/* Makes a setting that was defined as anyone's a superuser's, and keeps its value. */
+extern SettingRecord *restrict_setting(const char *name);
+
+/* Where its value came from, in words; NULL if it was not given one. */
+extern const char *setting_source(const SettingRecord *record);
+
+extern bool was_set_without_right(const SettingRecord *record);
+
+extern bool is_running_alter_system(void);
+
+/* Whether a rollback would discard what is written to the relation, and bring back its old file. */
+extern bool has_uncommitted_storage(Relation relation);
+
+/* Inserts, or replaces the row at `old` if that is valid. Keeps up any kind of index. */
+extern void store_row(Relation table, ItemPointer old, HeapTuple row);
+
+#endif

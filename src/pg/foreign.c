@@ -1,0 +1,62 @@
+/* Reading other systems' ids. */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "utils/timestamp.h"
+
+#include "bridge/foreign.h"
+#include "pg/datum.h"
+#include "pg/snowflake.h"
+
+PG_FUNCTION_INFO_V1(timeid_uuid_parse);
+PG_FUNCTION_INFO_V1(timeid_snowflake_parse);
+
+static raises void
+report_unknown_layout(TimeidSlice name)
+{
+	StringInfoData known;
+
+	initStringInfo(&known);
+	for (size_t i = 0; core_layout_name(i) != NULL; i++)
+		appendStringInfo(&known, "%s%s", i == 0 ? "" : ", ", core_layout_name(i));
+	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("unknown Snowflake layout: \"%s\"", clip_for_message(name)),
+					errdetail("The layouts are %s.", known.data)));
+}
+
+Datum
+timeid_uuid_parse(PG_FUNCTION_ARGS)
+{
+	const unsigned char *id = PG_GETARG_UUID_P(0)->data;
+	int version = 0;
+	int64_t unix_us = 0;
+	bool nulls[] = {!core_uuid_version(id, &version), !core_uuid_time(id, &unix_us)};
+	Datum values[] = {Int32GetDatum(version),
+					  TimestampTzGetDatum(unix_ms_to_timestamp(0) + unix_us)};
+
+	return result_row(fcinfo, values, nulls);
+}
+
+static TimeidForeignParts
+parse_snowflake(int64 id, TimeidSlice layout)
+{
+	TimeidForeignParts parts;
+	TimeidStatus status = core_foreign_unpack(id, layout, &parts);
+
+	if (status == TIMEID_UNKNOWN_LAYOUT)
+		report_unknown_layout(layout);
+	if (status != TIMEID_OK)
+		report_negative_snowflake(id);
+	return parts;
+}
+
+Datum
+timeid_snowflake_parse(PG_FUNCTION_ARGS)
+{
+	TimeidForeignParts parts = parse_snowflake(PG_GETARG_INT64(0), PG_GETARG_SLICE(1));
+	Datum values[] = {TimestampTzGetDatum(unix_ms_to_timestamp(parts.time)),
+					  Int32GetDatum(parts.node), Int32GetDatum(parts.sequence)};
+	bool nulls[] = {false, !parts.has_node, false};
+
+	return result_row(fcinfo, values, nulls);
+}

@@ -1,0 +1,38 @@
+-- Leases on worker ids, for applications that generate Snowflakes themselves.
+
+COMMENT ON TABLE _timeid.snowflake_worker_leases IS 'Internal: the latest lease on each worker id';
+
+CREATE VIEW @extschema@.snowflake_worker_leases AS
+    SELECT worker_id, holder, expires_at FROM _timeid.snowflake_worker_leases;
+COMMENT ON VIEW @extschema@.snowflake_worker_leases IS 'The latest lease on each worker id';
+
+-- PostgreSQL would write through the view for anyone who was granted all tables of its schema.
+CREATE FUNCTION _timeid.refuse_write() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE insufficient_privilege USING
+        MESSAGE = format('view %I is read-only', TG_TABLE_NAME),
+        HINT = 'Use snowflake_worker_acquire(), _renew() and _release().';
+END
+$$;
+COMMENT ON FUNCTION _timeid.refuse_write IS 'Internal: keeps a view read-only';
+CREATE TRIGGER read_only INSTEAD OF INSERT OR UPDATE OR DELETE
+    ON @extschema@.snowflake_worker_leases FOR EACH ROW EXECUTE FUNCTION _timeid.refuse_write();
+
+CREATE FUNCTION @extschema@.snowflake_worker_acquire(holder text, ttl interval) RETURNS integer
+    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_snowflake_worker_acquire_0_2';
+COMMENT ON FUNCTION @extschema@.snowflake_worker_acquire(text, interval) IS
+    'Leases a worker id that neither the server nor another holder has';
+
+CREATE FUNCTION @extschema@.snowflake_worker_renew(worker_id integer, holder text, ttl interval)
+    RETURNS timestamptz
+    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_snowflake_worker_renew_0_2';
+COMMENT ON FUNCTION @extschema@.snowflake_worker_renew(integer, text, interval) IS
+    'Extends a lease that is still held, and returns its expiry';
+
+CREATE FUNCTION @extschema@.snowflake_worker_release(worker_id integer, holder text) RETURNS boolean
+    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_snowflake_worker_release_0_2';
+COMMENT ON FUNCTION @extschema@.snowflake_worker_release(integer, text) IS
+    'Ends a lease now; false if it was not held';
+

@@ -1,0 +1,94 @@
+-- Which partitions a table lacks.
+
+CREATE FUNCTION _timeid.partition_origin(
+    parent regclass, key_type regtype, step interval, since timestamptz, until timestamptz)
+    RETURNS timestamptz
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+AS $$
+    WITH existing AS (SELECT * FROM _timeid.partition_ranges(parent, key_type))
+    SELECT coalesce(
+        -- A round time is chosen, not read off a clock. But once a partition holds it, it may be
+        -- a daily job's current_date, which must not move the boundaries.
+        (SELECT since WHERE since = date_trunc('minute', since)
+            AND NOT EXISTS (SELECT FROM existing WHERE starts <= since AND since < ends)),
+        -- A partition one step long. If it is 28 February to 31 March, its end tells the day.
+        (SELECT CASE next WHEN ends THEN starts ELSE ends END
+         FROM existing, _timeid.step_start(starts, step, 1) next
+         WHERE isfinite(starts) AND starts = date_trunc('milliseconds', starts)
+             AND (next = ends OR _timeid.step_start(ends, step, -1) = starts)
+         ORDER BY abs(extract(epoch FROM starts) - extract(epoch FROM until)), starts LIMIT 1),
+        -- A Monday, the start of a year, and the first Snowflake.
+        '2024-01-01 00:00Z')
+$$;
+COMMENT ON FUNCTION
+    _timeid.partition_origin(regclass, regtype, interval, timestamptz, timestamptz) IS
+    'Internal: the time from which the boundaries of new partitions are counted';
+
+CREATE FUNCTION _timeid.missing_partitions(
+    parent regclass, key_type regtype, step interval, since timestamptz, until timestamptz)
+    RETURNS TABLE (low text, high text, starts timestamptz)
+    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    -- A new partition holds several locks until commit, out of a pool that the server shares.
+    most CONSTANT integer := 2000;
+    origin CONSTANT timestamptz :=
+        _timeid.partition_origin(parent, key_type, step, since, until);
+    start_of_time CONSTANT timestamptz := _timeid.bound_time(key_type,
+        CASE key_type WHEN 'uuid'::regtype THEN '00000000-0000-0000-0000-000000000000'
+                      ELSE '0' END);
+    end_of_time CONSTANT timestamptz := _timeid.bound_time(key_type,
+        CASE key_type WHEN 'uuid'::regtype THEN 'ffffffff-ffff-ffff-ffff-ffffffffffff'
+                      ELSE '9223372036854775807' END);
+    gap record;
+    ends timestamptz;
+BEGIN
+    -- Every id of the first and the last millisecond needs a place.
+    since := date_trunc('milliseconds', since, 'UTC');
+    until := date_trunc('milliseconds', until + interval '999 us', 'UTC');
+    FOR gap IN
+        WITH ranges AS (
+            SELECT * FROM _timeid.partition_ranges(parent, key_type)
+            UNION ALL
+            VALUES (NULL, NULL, timestamptz 'infinity', timestamptz 'infinity')
+        ), spaces AS (
+            SELECT lag(r.high) OVER keys AS low, r.low AS high,
+                   lag(r.ends, 1, '-infinity') OVER keys AS starts, r.starts AS ends
+            FROM ranges r
+            -- Several partitions may lie within one millisecond.
+            WINDOW keys AS (ORDER BY r.starts, r.ends, length(r.low), r.low COLLATE "C")
+        ), gaps AS MATERIALIZED (
+            SELECT * FROM spaces s WHERE greatest(s.starts, since) < least(s.ends, until)
+        )
+        SELECT g.*, first, last, sum(last - first + 1) OVER () AS total
+        FROM gaps g,
+             _timeid.step_number(origin, step, greatest(g.starts, since)) first,
+             _timeid.step_number(origin, step,
+                                             least(g.ends, until) - interval '1 us') last
+        ORDER BY g.starts
+    LOOP
+        IF gap.total > most THEN
+            RAISE program_limit_exceeded USING
+                MESSAGE = 'too many partitions',
+                DETAIL = format('The call would create %s; the limit is %s.', gap.total, most),
+                HINT = 'Use a longer step, or cover the time in several transactions.';
+        END IF;
+        FOR n IN 0 .. gap.last - gap.first LOOP
+            starts := greatest(_timeid.step_start(origin, step, gap.first + n),
+                               gap.starts, start_of_time);
+            ends := _timeid.step_start(origin, step, gap.first + n + 1);
+            -- Beside a neighbour, only its own bound leaves neither a crack nor an overlap.
+            low := CASE WHEN starts = gap.starts THEN gap.low
+                        ELSE _timeid.bound_at(key_type, starts) END;
+            high := CASE WHEN ends >= gap.ends THEN gap.high
+                         WHEN ends >= end_of_time THEN coalesce(gap.high, 'MAXVALUE')
+                         ELSE _timeid.bound_at(key_type, ends) END;
+            RETURN NEXT;
+        END LOOP;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION
+    _timeid.missing_partitions(regclass, regtype, interval, timestamptz, timestamptz) IS
+    'Internal: the bounds of the partitions that a table lacks between two times';
+

@@ -26,6 +26,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "pgbench": inserts.run_transactions,
     "ranges": ranges.run,
     "migration": migration.run,
+    "migration-plan": migration.run_planning,
 }
 
 SETTINGS = {

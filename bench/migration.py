@@ -1,4 +1,4 @@
-"""Migrating a UUIDv4 key online, while a client keeps writing."""
+"""Migrating a UUIDv4 key online, while a client keeps writing; and the cost of planning."""
 
 import random
 import threading
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from backend import private_kilobytes
 from context import Context
-from report import Table, progress, seconds
+from report import Table, interleave, medians, progress, seconds
 from server import Connection
 
 SCHEMA = """
@@ -20,6 +20,22 @@ ALTER TABLE parents ADD PRIMARY KEY (id), ALTER id SET DEFAULT gen_random_uuid()
 ALTER TABLE children ADD FOREIGN KEY (parent) REFERENCES parents;
 CREATE INDEX ON parents (n);
 CREATE INDEX ON children (parent);
+"""
+
+# To the same result, with everyone locked out: each table is written once, and then indexed.
+OFFLINE = """
+CREATE TABLE new_parents AS
+    SELECT id AS id_old, n, created_at, uuidv7_derive(created_at, id::text) AS id FROM parents;
+CREATE TABLE new_children AS
+    SELECT id AS parent FROM children LEFT JOIN new_parents ON id_old = parent;
+DROP TABLE children, parents;
+ALTER TABLE new_parents RENAME TO parents;
+ALTER TABLE new_children RENAME TO children;
+ALTER TABLE parents ADD PRIMARY KEY (id), ADD UNIQUE (id_old);
+ALTER TABLE children ADD FOREIGN KEY (parent) REFERENCES parents;
+CREATE INDEX ON parents (n);
+CREATE INDEX ON children (parent);
+ANALYZE parents, children;
 """
 
 WRITE = """
@@ -36,9 +52,16 @@ class Result:
     backfill_kilobytes: int = 0
 
 
-def measure(context: Context, rows: int) -> Result:
+def load(context: Context, rows: int) -> None:
     progress(f"migration: loading {rows:,} rows")
-    context.server.execute(SCHEMA.format(rows=rows), "VACUUM ANALYZE", "CHECKPOINT")
+    context.server.execute(
+        "DROP TABLE IF EXISTS children, parents", SCHEMA.format(rows=rows), "VACUUM ANALYZE"
+    )
+    context.server.execute("CHECKPOINT")
+
+
+def measure_online(context: Context, rows: int) -> Result:
+    load(context, rows)
     migrator, result, purpose = context.server.connect(), Result(), ""
     finished = threading.Event()
 
@@ -66,34 +89,50 @@ def measure(context: Context, rows: int) -> Result:
     finally:
         finished.set()
         thread.join()
-    migrator.execute("DROP TABLE children, parents")
     return result
 
 
-def restart(context: Context, shared_buffers: str | None, max_wal_size: str | None) -> None:
-    context.server.stop()
-    context.server.configure({"shared_buffers": shared_buffers, "max_wal_size": max_wal_size})
-    context.server.start()
-
-
 def run(context: Context) -> None:
-    # Room for the old key's index at both sizes, or this would measure its leaving the cache.
-    restart(context, "2GB", "16GB")
-    results = {rows: measure(context, rows) for rows in map(context.rows, (1_000_000, 10_000_000))}
-    restart(context, None, None)
     table = Table(
         "Migrating a UUIDv4 key, with a tenth as many rows pointing at it",
-        ["Rows", "Seconds", "Longest write, ms", "Backfill's peak memory, MB"],
+        ["Rows", "Online, s", "Offline rewrite, s", "Longest write, ms", "Backfill's memory, MB"],
     )
-    for rows, result in results.items():
-        figures = (result.seconds, 1000 * result.longest_write, result.backfill_kilobytes / 1024)
-        table.rows.append([f"{rows:,}", *(f"{figure:,.0f}" for figure in figures)])
+    online, offline = [], []
+    for rows in map(context.rows, (1_000_000, 2_000_000, 10_000_000)):
+        online.append(result := measure_online(context, rows))
+        load(context, rows)
+        offline.append(seconds(context.server.connect(), OFFLINE))
+        figures = (1000 * result.longest_write, result.backfill_kilobytes / 1024)
+        table.rows.append(
+            [f"{rows:,}", f"{result.seconds:.1f}", f"{offline[-1]:.1f}"]
+            + [f"{figure:,.0f}" for figure in figures]
+        )
+    context.server.execute("DROP TABLE children, parents")
 
-    small, large = results.values()
-    report = context.report
+    (small, middle, large), report = online, context.report
     report.tables.append(table)
-    longest = max(small.longest_write, large.longest_write)
-    report.at_most("Migration, longest write", longest, 1, " s")
-    report.at_most("Migration, time for ten times the rows", large.seconds / small.seconds, 15)
+    report.at_most("Migration against an offline rewrite", middle.seconds / offline[1], 4)
+    report.at_most("Migration, longest write", max(r.longest_write for r in online), 1, " s")
+    report.at_most("Migration, time for ten times the rows", large.seconds / small.seconds, 12)
     growth = large.backfill_kilobytes / max(small.backfill_kilobytes, 1)
     report.at_most("Migration, memory for ten times the rows", growth, 1.5)
+
+
+def run_planning(context: Context) -> None:
+    connection, counts = context.server.connect(), (25, 100)
+    connection.execute("CREATE SCHEMA planning; SET search_path = planning, public")
+    for count in counts:
+        connection.execute(f"CREATE TABLE p{count} (id serial PRIMARY KEY, at timestamptz)")
+        for n in range(count):
+            connection.execute(
+                f"""CREATE TABLE c{count}_{n} (link integer NOT NULL REFERENCES p{count});
+                    CREATE INDEX ON c{count}_{n} (link)"""
+            )
+
+    def measure(count: int) -> float:
+        return seconds(connection, f"SELECT * FROM timeid_migration_plan('p{count}', 'at')")
+
+    times = medians(interleave("planning", counts, measure, context.rounds(5)))
+    connection.execute("DROP SCHEMA planning CASCADE")
+    context.report.at_most("Planning for 100 referencing tables", times[100], 1, " s")
+    context.report.at_most("Planning for 100 tables against 25", times[100] / times[25], 5)

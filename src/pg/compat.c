@@ -1,8 +1,11 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
+#include "access/xact.h"
+#include "commands/defrem.h"
 #include "executor/executor.h"
 #include "tcop/pquery.h"
+#include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
 #include "utils/rel.h"
@@ -70,40 +73,86 @@ has_uncommitted_storage(Relation relation)
 #endif
 }
 
-void
-store_row(Relation table, ItemPointer old, HeapTuple row)
+RowWriter *
+begin_writing(Relation table)
 {
-	EState *estate = CreateExecutorState();
-	ResultRelInfo *target = makeNode(ResultRelInfo);
-	TupleTableSlot *slot = table_slot_create(table, &estate->es_tupleTable);
+	RowWriter *writer = palloc(sizeof(RowWriter));
+
+	writer->estate = CreateExecutorState();
+	writer->slot = table_slot_create(table, &writer->estate->es_tupleTable);
+	writer->target = makeNode(ResultRelInfo);
+	InitResultRelInfo(writer->target, table, 0, NULL, 0);
+	ExecOpenIndices(writer->target, false);
+	return writer;
+}
+
+bool
+write_row(RowWriter *writer, ItemPointer old)
+{
+	Relation table = writer->target->ri_RelationDesc;
+	TM_FailureData failure;
+	LockTupleMode mode;
 #if PG_VERSION_NUM >= 160000
 	TU_UpdateIndexes indexes = TU_All;
 #else
 	bool indexes = true;
 #endif
 
-	InitResultRelInfo(target, table, 0, NULL, 0);
-	ExecOpenIndices(target, false);
-	ExecForceStoreHeapTuple(row, slot, false);
-	if (ItemPointerIsValid(old))
-		simple_table_tuple_update(table, old, slot, InvalidSnapshot, &indexes);
-	else
-		simple_table_tuple_insert(table, slot);
+	ResetPerTupleExprContext(writer->estate);
+	if (!ItemPointerIsValid(old))
+		simple_table_tuple_insert(table, writer->slot);
+	else if (table_tuple_update(table, old, writer->slot, GetCurrentCommandId(true),
+								InvalidSnapshot, InvalidSnapshot, true, &failure, &mode,
+								&indexes) != TM_Ok)
+		return false;
 
 #if PG_VERSION_NUM >= 160000
 	if (indexes != TU_None)
-		ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL,
+		ExecInsertIndexTuples(writer->target, writer->slot, writer->estate, false, false, NULL, NIL,
 							  indexes == TU_Summarizing);
 #elif PG_VERSION_NUM >= 140000
 	if (indexes)
-		ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL);
+		ExecInsertIndexTuples(writer->target, writer->slot, writer->estate, false, false, NULL,
+							  NIL);
 #else
-	estate->es_result_relation_info = target;
+	writer->estate->es_result_relation_info = writer->target;
 	if (indexes)
-		ExecInsertIndexTuples(slot, estate, false, NULL, NIL);
+		ExecInsertIndexTuples(writer->slot, writer->estate, false, NULL, NIL);
 #endif
+	return true;
+}
 
-	ExecCloseIndices(target);
-	ExecResetTupleTable(estate->es_tupleTable, false);
-	FreeExecutorState(estate);
+void
+end_writing(RowWriter *writer)
+{
+	ExecCloseIndices(writer->target);
+	ExecResetTupleTable(writer->estate->es_tupleTable, false);
+	FreeExecutorState(writer->estate);
+}
+
+void
+run_utility(Node *statement, const char *sql)
+{
+	PlannedStmt *wrapper = makeNode(PlannedStmt);
+
+	wrapper->commandType = CMD_UTILITY;
+	wrapper->utilityStmt = statement;
+#if PG_VERSION_NUM >= 140000
+	ProcessUtility(wrapper, sql, false, PROCESS_UTILITY_QUERY, NULL, NULL, None_Receiver, NULL);
+#else
+	ProcessUtility(wrapper, sql, PROCESS_UTILITY_QUERY, NULL, NULL, None_Receiver, NULL);
+#endif
+}
+
+Oid
+define_unbuilt_index(Oid table, IndexStmt *statement)
+{
+#if PG_VERSION_NUM >= 160000
+	ObjectAddress index = DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, -1,
+									  false, true, true, true, true);
+#else
+	ObjectAddress index = DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, false,
+									  true, true, true, true);
+#endif
+	return index.objectId;
 }

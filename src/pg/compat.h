@@ -2,7 +2,7 @@
 #ifndef TIMEID_PG_COMPAT_H
 #define TIMEID_PG_COMPAT_H
 
-#include "access/htup.h"
+#include "nodes/execnodes.h"
 #include "utils/guc.h"
 #include "utils/relcache.h"
 #if PG_VERSION_NUM >= 160000
@@ -32,7 +32,23 @@ extern bool is_running_alter_system(void);
 /* Whether a rollback would discard what is written to the relation, and bring back its old file. */
 extern bool has_uncommitted_storage(Relation relation);
 
-/* Inserts, or replaces the row at `old` if that is valid. Keeps up any kind of index. */
-extern void store_row(Relation table, ItemPointer old, HeapTuple row);
+/* Writes rows as they are: no trigger fires, but any kind of index is kept up. */
+typedef struct RowWriter
+{
+	TupleTableSlot *slot; /* for the caller to fill */
+	EState *estate;
+	ResultRelInfo *target;
+} RowWriter;
+
+extern RowWriter *begin_writing(Relation table);
+
+/* Inserts, or replaces the row at `old` if that is valid. False if another got there first. */
+extern bool write_row(RowWriter *writer, ItemPointer old);
+
+extern void end_writing(RowWriter *writer);
+
+extern void run_utility(Node *statement, const char *sql);
+
+extern Oid define_unbuilt_index(Oid table, IndexStmt *statement);
 
 #endif

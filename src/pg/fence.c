@@ -114,7 +114,7 @@ lock_fence(Oid caller)
 static void
 store_and_unlock(const LockedFence *fence, int64 value)
 {
-	if (value != fence->stored || fence->was_restarted)
+	if (value != fence->stored)
 	{
 		call_as_owner(fence, setval_oid, value);
 		/* Flush first: an id may be used without its transaction ever committing. */
@@ -136,11 +136,12 @@ store_and_remember(const LockedFence *fence, int64 value)
 }
 
 void
-revive_fence(Oid caller)
+revive_fence(Oid caller, int64 time)
 {
 	LockedFence fence = lock_fence_even_if_restarted(caller);
 
-	store_and_unlock(&fence, fence.stored);
+	/* With nobody's tag, so that whoever comes first raises the floor to it. */
+	store_and_unlock(&fence, fence.was_restarted ? core_fence_covering(0, time) : fence.stored);
 }
 
 void

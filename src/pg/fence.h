@@ -15,8 +15,8 @@ typedef struct KnownFence
 
 extern KnownFence known_fence;
 
-/* Lets a fence that was restarted count as a new one. */
-extern void revive_fence(Oid caller);
+/* Makes a fence that was restarted cover `time` again. */
+extern void revive_fence(Oid caller, int64 time);
 
 /* Takes over the fence of an earlier lifetime or another server. May sleep for a second. */
 extern void adopt_fence(Oid caller);

@@ -134,7 +134,7 @@ timeid_snowflake_advance(PG_FUNCTION_ARGS)
 						   format_seconds(ahead_ms), format_seconds(max_skew_ms)),
 				 errhint("Correct the clock or wait, and check that the id has timeid's layout.")));
 
-	revive_fence(caller);
+	revive_fence(caller, time);
 	while (!extend_fence(caller, time))
 		adopt_fence(caller);
 

@@ -129,9 +129,13 @@ write_lease(Leases *leases, int id, TimestampTz expires_at)
 	Datum values[] = {Int32GetDatum(id), PointerGetDatum(leases->holder),
 					  TimestampTzGetDatum(expires_at)};
 	bool nulls[COLUMN_COUNT] = {false};
+	RowWriter *writer = begin_writing(leases->table);
 
-	store_row(leases->table, &leases->rows[id],
-			  heap_form_tuple(RelationGetDescr(leases->table), values, nulls));
+	ExecForceStoreHeapTuple(heap_form_tuple(RelationGetDescr(leases->table), values, nulls),
+							writer->slot, true);
+	if (!write_row(writer, &leases->rows[id]))
+		elog(ERROR, "the lease on worker id %d was changed by other means", id);
+	end_writing(writer);
 	CommandCounterIncrement();
 
 	/* A lease that a crash could take back would be given out twice. */

@@ -2,8 +2,7 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "catalog/pg_authid.h"
-#include "catalog/pg_namespace.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -24,20 +23,10 @@ report_missing(const char *name)
 					errhint("If the extension was just dropped, create it and try again.")));
 }
 
-/* Before the update from 0.1.0 anyone may make a schema of that name, but not with that owner. */
 static Oid
 private_schema(void)
 {
-	HeapTuple tuple = SearchSysCache1(NAMESPACENAME, CStringGetDatum("_timeid"));
-	Form_pg_namespace schema;
-	Oid oid;
-
-	if (!HeapTupleIsValid(tuple))
-		return InvalidOid;
-	schema = (Form_pg_namespace) GETSTRUCT(tuple);
-	oid = schema->nspowner == BOOTSTRAP_SUPERUSERID ? schema->oid : InvalidOid;
-	ReleaseSysCache(tuple);
-	return oid;
+	return get_namespace_oid("_timeid", true);
 }
 
 static Relation
@@ -51,12 +40,11 @@ try_open(Oid schema, const char *name, char relkind)
 Relation
 open_member_relation(Oid caller, const char *name, char relkind)
 {
-	Relation member = try_open(private_schema(), name, relkind);
+	Oid home = get_func_namespace(caller);
+	Relation member = try_open(home, name, relkind);
 
-	/* Where 0.1.0 keeps it, unless the update has moved it just now. */
-	if (member == NULL)
-		member = try_open(get_func_namespace(caller), name, relkind);
-	if (member == NULL)
+	/* That is where 0.1.0 keeps it. Once a view has its place, the schema _timeid is ours. */
+	if (member == NULL && get_rel_relkind(get_relname_relid(name, home)) == RELKIND_VIEW)
 		member = try_open(private_schema(), name, relkind);
 	if (member == NULL)
 		report_missing(name);

@@ -12,6 +12,7 @@ PG_FUNCTION_INFO_V1(timeid_uuidv7);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_shifted);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_at);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_derive);
+PG_FUNCTION_INFO_V1(timeid_uuidv7_ordered);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_min);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_max);
 PG_FUNCTION_INFO_V1(timeid_is_uuidv7);
@@ -89,6 +90,15 @@ timeid_uuidv7_derive(PG_FUNCTION_ARGS)
 	if (outcome.status != TIMEID_OK)
 		report_core_failure(outcome);
 	PG_RETURN_UUID_P(id);
+}
+
+/* The number is the tail, with its sign bit flipped so that negative ones come first. */
+Datum
+timeid_uuidv7_ordered(PG_FUNCTION_ARGS)
+{
+	uint64 tail = (uint64) PG_GETARG_INT64(1) ^ (UINT64CONST(1) << 63);
+
+	PG_RETURN_UUID_P(make_uuid(PG_GETARG_TIMESTAMPTZ(0), 0, tail));
 }
 
 Datum

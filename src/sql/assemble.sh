@@ -6,10 +6,10 @@ cd "$(dirname "$0")"
 export LC_ALL=C
 
 declarations() {
-    cat functions/*.sql partitions/*.sql advise/*.sql migration/*.sql
+    cat functions/*.sql partitions/*.sql advise/*.sql migration/*.sql migration/kinds/*.sql
 }
 
-cat schema/header.sql schema/private.sql
+cat schema/header.sql schema/private.sql schema/types.sql
 if [ $# = 0 ]; then
     cat schema/state.sql
     declarations

@@ -6,7 +6,7 @@
 KnownFence known_fence = {true, PG_INT64_MAX, 0};
 
 void
-revive_fence(Oid caller)
+revive_fence(Oid caller, int64 time)
 {
 }
 

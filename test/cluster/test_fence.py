@@ -3,8 +3,10 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from server import Server, wait_until
@@ -120,6 +122,31 @@ def test_tampered_fence_is_an_error_until_it_is_repaired(server, change):
     assert finding == "tampered fence"
     server.execute(text.partition("run: ")[2] or f"SELECT snowflake_advance({before})")
     assert server.value(NEXT) > before and advice(server) == []
+
+
+def test_clients_that_retry_during_the_repair_get_no_old_id(server):
+    moment = freeze_ahead(server)
+    before = next_ids(server.connect(), 50)[-1]
+    server.execute("ALTER SEQUENCE _timeid.snowflake_fence RESTART")
+    restart(server, moment)
+
+    def retry_or_repair(number):
+        with server.connect() as connection:
+            if number == 0:
+                time.sleep(0.1)
+                connection.execute(f"SELECT snowflake_advance({before})")
+            while True:
+                with suppress(psycopg.errors.ObjectNotInPrerequisiteState):
+                    return next_id(connection)
+
+    assert min(in_parallel(retry_or_repair, range(5))) > before
+
+
+def test_script_that_changes_every_owner_stops_no_id_and_is_reported(server):
+    server.execute("ALTER SCHEMA _timeid OWNER TO app; ALTER TABLE _timeid.snowflake_fence OWNER TO app")
+    assert server.value(NEXT) > 0
+    ((finding, text),) = advice(server)
+    assert finding == "tampered fence" and "belongs to app" in text
 
 
 def test_fence_that_a_rollback_would_take_back_issues_nothing(server):

@@ -17,8 +17,7 @@ from server import wait_until
 
 ROWS, WRITERS = 3000, 3
 
-# By tag, so that they work on both sides of the swap. The application's own triggers would see a
-# repair as an update, so none of these writes a link before its parent.
+# By tag, so that they work on both sides of the swap.
 WRITES = [
     """INSERT INTO users (tag, boss, created_at)
        VALUES ({new}, (SELECT id FROM users WHERE tag = {a}), '2024-01-01');

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
+from migration_trial import Trial
 from server import wait_until
-from support import REPO, fails, next_id, next_ids
+from support import MAJOR, REPO, fails, next_id, next_ids
 
 UPDATE = "ALTER EXTENSION timeid UPDATE"
 ACQUIRE = "SELECT snowflake_worker_acquire('holder', '1 hour')"
@@ -112,6 +113,7 @@ def test_grants_keep_their_meaning_and_are_still_dumped(server, update):
            REVOKE EXECUTE ON FUNCTION snowflake_metrics FROM PUBLIC;
            REVOKE SELECT ON snowflake_worker_leases, snowflake_stats FROM PUBLIC;
            GRANT SELECT (worker_id) ON snowflake_worker_leases TO web;
+           GRANT SELECT (since) ON snowflake_stats TO web;
            GRANT SELECT ON snowflake_worker_leases TO ops""",
     )
     probes = [
@@ -143,7 +145,19 @@ def test_grants_keep_their_meaning_and_are_still_dumped(server, update):
     dump = server.run("pg_dump")
     assert re.search(r"snowflake_worker_release\(.*\) TO ops WITH GRANT OPTION", dump)
     assert "GRANT SELECT(worker_id) ON TABLE public.snowflake_worker_leases TO web" in dump
+    assert "GRANT SELECT(since) ON TABLE public.snowflake_stats TO web" in dump
     server.execute("DROP OWNED BY ops, web; DROP ROLE ops, web")
+    assert not re.search(r'(TO|FROM) "\d+"', server.run("pg_dump"))
+
+
+def test_superuser_who_updated_it_can_be_dropped(server, install):
+    server.execute("CREATE ROLE admin SUPERUSER LOGIN")
+    server.connect(user="admin").execute("CREATE EXTENSION timeid")
+    install("new")
+    server.connect(user="admin").execute(UPDATE)
+    server.execute("REASSIGN OWNED BY admin TO postgres; DROP OWNED BY admin; DROP ROLE admin")
+    # Up to 16, PostgreSQL itself leaves the role in every extension's initial privileges.
+    assert MAJOR < 17 or not re.search(r'(TO|FROM) "\d+"', server.run("pg_dump"))
 
 
 def test_what_default_privileges_opened_is_closed_with_a_warning(server, install):
@@ -155,6 +169,8 @@ def test_what_default_privileges_opened_is_closed_with_a_warning(server, install
     with server.connect() as admin:
         admin.add_notice_handler(lambda notice: warnings.append(notice.message_hint))
         admin.execute(UPDATE)
+    assert warnings.count(None) == 2
+    warnings = [hint for hint in warnings if hint]
     assert len(warnings) == len(GUARDED)
 
     with server.connect(user="web") as web:
@@ -253,6 +269,16 @@ def test_statement_that_spans_the_update_in_the_old_library_does_not_crash(serve
         assert result.exception().sqlstate in ("55000", "42809")
 
 
+def test_update_waits_for_a_statement_that_is_about_to_release_a_lease(server, update):
+    with ThreadPoolExecutor() as pool, server.connect() as old:
+        next_id(old)
+        result = pool.submit(old.rows, f"SELECT pg_sleep(1.5), {GUARDED[-1]}")
+        sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+        wait_until(lambda: server.value(sleeping), "the statement has begun")
+        update()
+        assert result.result() == [("", False)]
+
+
 def test_update_refuses_during_an_old_migration(server, update):
     with server.connect(user="app") as app:
         app.execute("CREATE TABLE p (id serial PRIMARY KEY, at timestamptz)")
@@ -261,6 +287,10 @@ def test_update_refuses_during_an_old_migration(server, update):
             update()
         app.execute(app.value("SELECT statement FROM timeid_migration_undo_plan('p')"))
     update()
+
+
+def test_migration_trial_finds_the_link_that_the_old_engine_loses(server, update):
+    assert any(re.match(r"c\d differs", found) for found in Trial(server, "postgres", 1, True).run())
 
 
 def test_update_works_in_a_renamed_schema_and_takes_over_no_function(server, update):

@@ -196,6 +196,8 @@ BEGIN
         UNION ALL
         SELECT * FROM _timeid.advise_on_fence()
         UNION ALL
+        SELECT * FROM _timeid.advise_on_key_running_out()
+        UNION ALL
         SELECT * FROM _timeid.advise_on_clock_resetters()
     ) report (tbl, attname, label, remedy)
     ORDER BY tbl::text, attname, label, remedy;

@@ -20,6 +20,11 @@ AS $$
                       string_agg(DISTINCT _timeid.role_name(grantee), ', '))
         FROM aclexplode(relacl) WHERE grantee <> relowner AND privilege_type <> 'SELECT'
         HAVING count(*) > 0
+        UNION ALL
+        SELECT format('It belongs to %s, who can make ids repeat. Give it, and the schema _timeid, '
+                      'back to a superuser.', string_agg(DISTINCT quote_ident(rolname), ' and '))
+        FROM pg_roles JOIN pg_namespace ON pg_namespace.oid = relnamespace
+        WHERE pg_roles.oid IN (relowner, nspowner) AND NOT rolsuper HAVING count(*) > 0
     ) remedies (remedy)
     WHERE oid = '_timeid.snowflake_fence'::regclass
 $$;

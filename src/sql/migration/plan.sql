@@ -1,196 +1,180 @@
--- Online migration: the steps that remain.
+-- The plan: every kind's actions, sorted into steps. It knows no kind but by this list.
 
-CREATE FUNCTION _timeid.locked_call(tables regclass[], script text,
-                                                guard text DEFAULT NULL) RETURNS text
+CREATE FUNCTION _timeid.actions(m _timeid.migration) RETURNS _timeid.action[]
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+    -- Definitions must read the same in every session, and mean the same when they are run.
+    SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET TimeZone = 'UTC' SET bytea_output = 'hex'
+    SET extra_float_digits = 3 SET standard_conforming_strings = on SET quote_all_identifiers = off
+    SET jit = off
+AS $$
+    WITH actions AS MATERIALIZED (
+        SELECT * FROM _timeid.table_obstacles(m)
+        UNION ALL SELECT * FROM _timeid.column_obstacles(m)
+        UNION ALL SELECT * FROM _timeid.manifest_actions(m)
+        UNION ALL SELECT * FROM _timeid.sync_actions(m)
+        UNION ALL SELECT * FROM _timeid.backfill_actions(m)
+        UNION ALL SELECT * FROM _timeid.annotation_actions(m)
+        UNION ALL SELECT * FROM _timeid.check_actions(m)
+        UNION ALL SELECT * FROM _timeid.column_actions(m)
+        UNION ALL SELECT * FROM _timeid.default_actions(m)
+        UNION ALL SELECT * FROM _timeid.foreign_key_actions(m)
+        UNION ALL SELECT * FROM _timeid.function_actions(m)
+        UNION ALL SELECT * FROM _timeid.index_actions(m)
+        UNION ALL SELECT * FROM _timeid.policy_actions(m)
+        UNION ALL SELECT * FROM _timeid.statistics_actions(m)
+        UNION ALL SELECT * FROM _timeid.trigger_actions(m)
+        UNION ALL SELECT * FROM _timeid.view_actions(m)
+    ), unclaimed AS (
+        SELECT description FROM unnest(m.dependents) EXCEPT SELECT object FROM actions
+    )
+    SELECT array_agg(action ORDER BY (action).stage, (action).rank, (action).object COLLATE "C",
+                                     (action).statements::text COLLATE "C")
+    FROM (SELECT a::_timeid.action FROM actions a
+          UNION ALL
+          SELECT _timeid.obstacle(description, 'depends on a moved column, and cannot be carried over')
+          FROM unclaimed) everything (action)
+$$;
+COMMENT ON FUNCTION _timeid.actions IS 'Internal: all that remains to be done or said, in order';
+
+CREATE FUNCTION _timeid.refuse_obstacles(m _timeid.migration, actions _timeid.action[]) RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT _timeid.refuse(m.tbl, string_agg(DISTINCT purpose, E'\n'))
+    FROM unnest(actions) WHERE stage = 'obstacle'
+$$;
+COMMENT ON FUNCTION _timeid.refuse_obstacles IS 'Internal: raises an error that names them all';
+
+CREATE FUNCTION _timeid.script(actions _timeid.action[], first _timeid.stage, last _timeid.stage)
+    RETURNS text LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT E'\n' || string_agg(statement || E';\n', '' ORDER BY a.ordinality, place)
+    FROM unnest(actions) WITH ORDINALITY a, unnest(statements) WITH ORDINALITY s (statement, place)
+    WHERE stage BETWEEN first AND last
+$$;
+COMMENT ON FUNCTION _timeid.script IS 'Internal: the statements of some stages; NULL if there are none';
+
+CREATE FUNCTION _timeid.locks(actions _timeid.action[], first _timeid.stage, last _timeid.stage)
+    RETURNS regclass[] LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT DISTINCT rel FROM unnest(actions)
+                 WHERE stage BETWEEN first AND last AND rel IS NOT NULL ORDER BY rel)
+$$;
+COMMENT ON FUNCTION _timeid.locks IS 'Internal: the relations that some stages change';
+
+CREATE FUNCTION _timeid.steps(m _timeid.migration, actions _timeid.action[])
+    RETURNS TABLE (purpose text, statement text)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('CALL %s(%L, %s%s)', '_timeid.alter', tables,
-                  _timeid.quote(E'\n' || script),
-                  ', guard => ' || _timeid.quote(guard))
-$$;
-COMMENT ON FUNCTION _timeid.locked_call(regclass[], text, text) IS
-    'Internal: one statement that runs a script under brief locks';
-
-CREATE FUNCTION _timeid.backfill_call(tbl regclass, created_at name, rel regclass)
-    RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT format(E'CALL %s(%L, %L,\n    %s,\n    %s)', '_timeid.backfill', $3,
-        array_agg(new),
-        _timeid.quote(string_agg(format('%I = %s', new, wanted), ', ')),
-        _timeid.quote(string_agg(
-            present || CASE WHEN is_key THEN ' IS NULL' ELSE ' IS DISTINCT FROM ' || wanted END,
-            ' OR ')))
-    FROM _timeid.moved_columns(tbl) moved,
-        _timeid.field('t', new) present,
-        LATERAL (SELECT CASE
-            WHEN is_key THEN format('coalesce(%s, %s)', present,
-                                    _timeid.derive_sql(tbl, created_at, 't'))
-            ELSE _timeid.lookup_sql(tbl, created_at,
-                                                _timeid.field('t', old))
-        END) value (wanted)
-    WHERE moved.rel = $3
-$$;
-COMMENT ON FUNCTION _timeid.backfill_call(regclass, name, regclass) IS
-    'Internal: the statement that fills the new columns of one table';
-
-CREATE FUNCTION _timeid.require_full(tbl regclass) RETURNS void
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    -- Else a new foreign key would refuse the application's writes.
-    IF NOT (SELECT bool_and(is_full) FROM _timeid.moved_columns(tbl)) THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('the backfill for %s is not finished', tbl),
-            HINT = 'An earlier step failed. Ask for the plan again, and run that.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION _timeid.require_full(regclass) IS
-    'Internal: raises an error unless every new column is known to be filled';
-
-CREATE FUNCTION _timeid.steps_before_swap(tbl regclass, created_at name)
-    RETURNS TABLE (purpose text, statement text)
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH progress AS (
-        SELECT _timeid.is_prepared(tbl) AS counts
-    ), moved AS (
-        SELECT rel, attnum, old, new, is_key, is_full AND counts AS is_full, ordinality
-        FROM _timeid.moved_columns(tbl) WITH ORDINALITY, progress
-    ), links AS (
-        SELECT fk, rel, attnum, old, new, is_added AND counts AS is_added,
-               is_valid AND counts AS is_valid, ordinality
-        FROM _timeid.links(tbl) WITH ORDINALITY, progress
-    ), missing_indexes AS (
-        SELECT wanted.*, existing, row_number() OVER () AS ordinality
-        FROM (
-            SELECT rel, new, index, index::text AS what FROM _timeid.moved_indexes(tbl)
-            UNION ALL
-            SELECT tbl, work_index_name, NULL, 'the old key' FROM _timeid.old_key(tbl)
-        ) wanted, to_regclass(_timeid.beside(rel, new)) existing
-        WHERE NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = existing AND indisvalid)
-    ), actions (code, action) AS (
-        VALUES ('a', 'NO ACTION'), ('r', 'RESTRICT'), ('c', 'CASCADE'), ('n', 'SET NULL'),
-               ('d', 'SET DEFAULT')
+    WITH listed AS (
+        SELECT * FROM unnest(actions) WITH ORDINALITY
     ), steps (stage, place, purpose, statement) AS (
-        SELECT 1, 0::numeric, 'add the new columns, and triggers that fill them',
-               _timeid.locked_call(_timeid.moved_tables(tbl),
-                                               _timeid.prepare_script(tbl, created_at))
-        FROM progress WHERE NOT counts
+        SELECT 'prepare'::_timeid.stage, 0::bigint, 'add the new columns, and triggers that fill them',
+               format('CALL _timeid.prepare(%L, %L, %L, %s)', m.tbl, m.created_at, m.scheme, _timeid.quote(script))
+        FROM _timeid.script(actions, 'prepare', 'prepare') script WHERE script IS NOT NULL
         UNION ALL
-        -- Until its foreign keys are valid too, since those are what find a link that went wrong.
-        SELECT 2, min(ordinality), format('backfill %s', rel),
-               _timeid.backfill_call(tbl, created_at, rel)
-        FROM moved GROUP BY rel
-        HAVING NOT bool_and(is_full) OR rel IN (SELECT rel FROM links WHERE NOT is_valid)
+        SELECT stage, ordinality, purpose, statements[1] FROM listed
+        WHERE stage IN ('backfill', 'discard', 'index', 'settle', 'refresh')
         UNION ALL
-        SELECT 3, ordinality - 0.5, format('drop the unfinished index for %s', what),
-               format('DROP INDEX CONCURRENTLY IF EXISTS %s', existing)
-        FROM missing_indexes WHERE existing IS NOT NULL
+        SELECT 'constrain', 0, 'add the checks for the new columns',
+               format('CALL _timeid.constrain(%L, %s)', m.tbl, _timeid.quote(script))
+        FROM _timeid.script(actions, 'constrain', 'constrain') script WHERE script IS NOT NULL
         UNION ALL
-        SELECT 3, ordinality, format('build the index for %s', what), coalesce(
-            _timeid.index_statement(tbl, index, new),
-            format('CREATE UNIQUE INDEX CONCURRENTLY %I ON %s (%I)', new, tbl,
-                   (SELECT old FROM moved WHERE is_key)))
-        FROM missing_indexes
+        -- In one statement, which reads the table once.
+        SELECT stage, min(ordinality), format('validate the checks of %s', rel),
+               format('ALTER TABLE %s %s', rel, string_agg(statements[1], ', ' ORDER BY ordinality))
+        FROM listed WHERE stage = 'validate' GROUP BY stage, rel
         UNION ALL
-        -- Deferred until the swap, so that it is checked after any repair.
-        SELECT 4, link.ordinality, format('add the new foreign key %I of %s', link.old, link.rel),
-               _timeid.locked_call(ARRAY[link.rel, tbl], format(
-                   E'ALTER TABLE %s ADD CONSTRAINT %I FOREIGN KEY (%I) REFERENCES %s (%I)%s\n'
-                   '    ON UPDATE %s ON DELETE %s DEFERRABLE INITIALLY DEFERRED NOT VALID;\n',
-                   link.rel, link.new, child.new, tbl, key.new,
-                   CASE confmatchtype WHEN 'f' THEN ' MATCH FULL' END,
-                   (SELECT action FROM actions WHERE code = confupdtype::text),
-                   (SELECT action FROM actions WHERE code = confdeltype::text)),
-                   format('SELECT %s(%L)', '_timeid.require_full', tbl))
-        FROM links link
-        JOIN pg_constraint ON pg_constraint.oid = fk
-        JOIN moved child ON (child.rel, child.attnum) = (link.rel, link.attnum)
-        JOIN moved key ON key.is_key
-        WHERE NOT link.is_added
-        UNION ALL
-        SELECT 5, ordinality, format('validate the new foreign key %I of %s', old, rel),
-               format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, new)
-        FROM links WHERE NOT is_valid
+        SELECT 'drop', 0,
+               concat('swap the columns', ', and keep the old key as ' || quote_ident(_timeid.old_key_name(m))),
+               format('CALL _timeid.swap(%L, %s)', m.tbl, _timeid.quote(script))
+        FROM _timeid.script(actions, 'drop', 'finish') script WHERE script IS NOT NULL
     )
     SELECT purpose, statement FROM steps ORDER BY stage, place
 $$;
-COMMENT ON FUNCTION _timeid.steps_before_swap(regclass, name) IS
-    'Internal: what remains to be done before the swap, in order';
+COMMENT ON FUNCTION _timeid.steps IS 'Internal: the actions as statements that run on their own';
 
-CREATE FUNCTION _timeid.is_migrated(tbl regclass) RETURNS boolean
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.is_migrated(m _timeid.migration) RETURNS boolean
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    key_name constant name := (
-        SELECT attname FROM pg_constraint
-        JOIN pg_attribute ON attrelid = tbl AND ARRAY[attnum] = conkey
-        JOIN pg_attrdef ON adrelid = tbl AND adnum = attnum
-        WHERE conrelid = tbl AND contype = 'p' AND atttypid = 'uuid'::regtype
-            AND pg_get_expr(adbin, tbl) ~ '(uuidv7|gen_random_uuid_v7)\(\)$');
+    generator constant text :=
+        (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (m.tbl, (m.key).attnum));
     is_migrated boolean := false;
 BEGIN
+    IF m.recorded IS NOT NULL OR (m.key).type <> m.new_type THEN
+        RETURN false;
+    ELSIF m.keeps_values THEN
+        RETURN m.twins = '{}' AND coalesce(generator ~ '\msnowflake_next\(\)$', false);
     -- The default alone proves nothing: it may have been changed over older, random keys.
-    IF key_name IS NOT NULL THEN
-        EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT %s(%I))',
-                       tbl, '_timeid.is_uuidv7', key_name) INTO is_migrated;
+    ELSIF generator ~ '(uuidv7|gen_random_uuid_v7)\(\)$' AND NOT row_security_active(m.tbl) THEN
+        EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I))',
+                       m.tbl, (m.key).name) INTO is_migrated;
     END IF;
     RETURN is_migrated;
 END
 $$;
-COMMENT ON FUNCTION _timeid.is_migrated(regclass) IS
-    'Internal: whether the keys of a table, present and to come, are all UUIDv7';
+COMMENT ON FUNCTION _timeid.is_migrated IS 'Internal: whether a table has such keys already';
+
+CREATE FUNCTION _timeid.plan(tbl regclass, created_at name, scheme text)
+    RETURNS TABLE (purpose text, statement text)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+DECLARE
+    begun constant _timeid.migration := _timeid.read_manifest(tbl);
+    actions _timeid.action[] := ARRAY(
+        SELECT _timeid.refresh_action(tbl, name, detail::integer)
+        FROM _timeid.records(begun, 'refresh') ORDER BY detail::integer, name COLLATE "C");
+    m _timeid.migration;
+    warning text;
+BEGIN
+    IF tbl IS NULL OR actions <> '{}' THEN
+        RETURN QUERY SELECT * FROM _timeid.steps(begun, actions);
+        RETURN;
+    END IF;
+
+    PERFORM _timeid.check_request(tbl, created_at, scheme);
+    m := _timeid.discover(tbl, created_at, scheme);
+    IF _timeid.is_migrated(m) THEN
+        RAISE NOTICE 'the key of % is %: there is nothing to do', tbl,
+            CASE WHEN m.keeps_values THEN 'a Snowflake' ELSE 'UUIDv7' END;
+        RETURN;
+    ELSIF m.recorded IS NOT NULL AND (begun.scheme <> scheme
+        OR to_regclass(m.keys) IS NOT NULL AND begun.created_at IS DISTINCT FROM m.created_at) THEN
+        PERFORM _timeid.refuse(tbl, format('Its migration began with another time column or scheme: %L, %L.',
+                                           begun.created_at, begun.scheme));
+    END IF;
+
+    m := _timeid.with_dependents(m);
+    actions := _timeid.actions(m);
+    PERFORM _timeid.refuse_obstacles(m, actions);
+    IF m.recorded IS NULL THEN
+        PERFORM _timeid.refuse_unfit_rows(m);
+    END IF;
+    FOR warning IN SELECT * FROM _timeid.warnings(m) LOOP
+        RAISE WARNING '%', warning;
+    END LOOP;
+    PERFORM _timeid.rehearse_if_free(m, actions);
+    RETURN QUERY SELECT * FROM _timeid.steps(m, actions);
+END
+$$;
+COMMENT ON FUNCTION _timeid.plan IS 'Internal: the steps that remain';
+
+CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name, scheme text)
+    RETURNS TABLE (step integer, purpose text, statement text)
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ordinality::integer, purpose, statement
+    FROM _timeid.plan(tbl, created_at, lower(btrim(scheme))) WITH ORDINALITY
+$$;
+COMMENT ON FUNCTION @extschema@.timeid_migration_plan(regclass, name, text) IS
+    'The statements that remain to move a primary key and its links to another scheme, online';
 
 CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name)
     RETURNS TABLE (step integer, purpose text, statement text)
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    swap text;
-BEGIN
-    IF _timeid.is_migrated(tbl) THEN
-        RAISE NOTICE 'the key of % is UUIDv7: there is nothing to do', tbl;
-        RETURN;
-    END IF;
-    PERFORM _timeid.refuse_obstacles(tbl, created_at);
-    PERFORM _timeid.refuse_timeless_rows(tbl, created_at);
-
-    FOR step, purpose, statement IN
-        SELECT ordinality, steps.purpose, steps.statement
-        FROM _timeid.steps_before_swap(tbl, created_at) WITH ORDINALITY steps
-    LOOP
-        RETURN NEXT;
-    END LOOP;
-
-    swap := _timeid.swap_script(tbl, created_at);
-    step := coalesce(step, 0) + 1;
-    purpose := format('swap the columns, and keep the old key as %I',
-                      (_timeid.old_key(tbl)).column_name);
-    statement := _timeid.locked_call(
-        _timeid.moved_tables(tbl), swap,
-        format('SELECT %s(%L, %L, %L)', '_timeid.check_swap', tbl, created_at,
-               _timeid.digest(swap)));
-    RETURN NEXT;
-END
+    SELECT ordinality::integer, purpose, statement FROM _timeid.plan(tbl, created_at, 'uuidv7') WITH ORDINALITY
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_migration_plan(regclass, name) IS
-    'The statements that remain to move a primary key and its foreign keys to UUIDv7 online';
-
-CREATE FUNCTION @extschema@.timeid_migration_undo_plan(tbl regclass)
-    RETURNS TABLE (step integer, purpose text, statement text)
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 1, 'remove all that the migration has added', _timeid.locked_call(
-        array_agg(DISTINCT rel), concat(
-            _timeid.drop_triggers_script(array_agg(rel)),
-            -- A column takes its indexes and constraints with it.
-            string_agg(format(E'ALTER TABLE %s DROP COLUMN %I CASCADE;\n', rel, new), ''),
-            format(E'DROP INDEX IF EXISTS %s;\n', _timeid.beside(
-                tbl, (_timeid.old_key(tbl)).work_index_name))))
-    FROM _timeid.added_columns(tbl)
-    HAVING count(*) > 0
-$$;
-COMMENT ON FUNCTION @extschema@.timeid_migration_undo_plan(regclass) IS
-    'The statement that backs out of a migration before its swap';
+    'The statements that remain to move a primary key and its links to UUIDv7, online';
 

@@ -1,173 +1,152 @@
--- Online migration: the two procedures that a plan calls. Both give way to the application: for a
--- lock that stops writers they wait only briefly, within deadlock_timeout, and then try again.
+-- The steps that lock tables. Each is given the script that the plan showed, and runs it only if
+-- that is still exactly what is called for.
 
-CREATE PROCEDURE _timeid.alter(tables regclass[], script text, guard text DEFAULT NULL)
+CREATE FUNCTION _timeid.require_same(tbl regclass, planned text, needed text) RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT _timeid.refuse_step(format('%s or what depends on it has changed since this plan', tbl))
+    WHERE planned IS DISTINCT FROM needed
+$$;
+COMMENT ON FUNCTION _timeid.require_same IS 'Internal: raises an error for a stale step';
+
+CREATE FUNCTION _timeid.checked_actions(m _timeid.migration) RETURNS _timeid.action[]
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-    SET lock_timeout = '10s' SET client_min_messages = warning
 AS $$
 DECLARE
-    give_up_at timestamptz;
-    deadline timestamptz;
-    direction integer;
-    rel regclass;
+    actions constant _timeid.action[] := _timeid.actions(_timeid.with_dependents(m));
 BEGIN
-    -- This lock stops no writer. Waiting for it makes autovacuum yield, and holding it keeps other
-    -- DDL from spoiling what the guard has checked.
-    EXECUTE format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', array_to_string(tables, ', '));
-    IF guard IS NOT NULL THEN
-        EXECUTE guard;
-    END IF;
-
-    give_up_at := clock_timestamp() + interval '15 s';
-    LOOP
-        BEGIN
-            -- Writers queue behind a waiting lock, so all the tables share one short deadline. It
-            -- varies, as does their order: a fixed choice could always lose to the application's.
-            deadline := clock_timestamp() + interval '1 ms' * (30 + 420 * random() ^ 2);
-            direction := sign(random() - 0.5);
-            FOR rel IN
-                SELECT t FROM unnest(tables) WITH ORDINALITY u (t, n) ORDER BY n * direction
-            LOOP
-                PERFORM set_config('lock_timeout', greatest(
-                    ceil(1000 * date_part('epoch', deadline - clock_timestamp())), 1)::text, true);
-                EXECUTE format('LOCK %s IN ACCESS EXCLUSIVE MODE', rel);
-            END LOOP;
-            EXECUTE script;
-            RETURN;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            IF clock_timestamp() > give_up_at THEN
-                RAISE lock_not_available USING
-                    MESSAGE = format('could not lock %s', array_to_string(tables, ', ')),
-                    DETAIL = 'Nothing was changed.',
-                    HINT = 'Look for a long transaction in pg_stat_activity, and plan again.';
-            END IF;
-        END;
-        PERFORM pg_sleep(0.05 + 0.1 * random());
-    END LOOP;
+    PERFORM _timeid.refuse_obstacles(m, actions);
+    RETURN actions;
 END
 $$;
-COMMENT ON PROCEDURE _timeid.alter(regclass[], text, text) IS
-    'Internal: runs a script in one transaction, with the tables locked for as short as can be';
+COMMENT ON FUNCTION _timeid.checked_actions IS 'Internal: what remains, or an error if it cannot be done';
 
--- This one and the next keep the caller's search_path, which the table's own constraints may need.
-CREATE FUNCTION _timeid.backfill_pages(rel regclass, assignments text, unfilled text,
-                                                   first_page bigint, pages bigint,
-                                                   OUT filled bigint, OUT held_the_table boolean)
-    LANGUAGE plpgsql STRICT SET lock_timeout = '10s' SET enable_seqscan = off SET jit = off
+CREATE FUNCTION _timeid.run_script(script text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '400ms'
+    SET client_min_messages = warning SET check_function_bodies = off SET standard_conforming_strings = on
+    SET default_tablespace = '' SET default_table_access_method = heap
+    AS $$ BEGIN EXECUTE coalesce(script, ''); END $$;
+COMMENT ON FUNCTION _timeid.run_script IS 'Internal: runs statements whatever the session''s settings';
+
+CREATE FUNCTION _timeid.run_prepare(tbl regclass, created_at name, scheme text, script text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    disable text;
-    enable text;
+    m _timeid.migration;
+    actions _timeid.action[];
 BEGIN
-    EXECUTE format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', rel);
-
-    -- The rows do not change for the application, so its triggers must not stamp or audit them.
-    -- They are back before the commit: no other transaction ever sees them off.
-    SELECT string_agg(format('DISABLE TRIGGER %I', tgname), ', '),
-           string_agg(format('ENABLE %s TRIGGER %I',
-                             CASE tgenabled WHEN 'A' THEN 'ALWAYS' END, tgname), ', ')
-    INTO disable, enable
-    FROM pg_catalog.pg_trigger
-    WHERE tgrelid = rel AND NOT tgisinternal AND tgenabled IN ('O', 'A')
-        AND tgname !~ '^[!~]timeid_'
-        AND tgtype & 16 <> 0 AND tgattr::text = '';  -- on UPDATE of any column
-    held_the_table := disable IS NOT NULL;
-    IF held_the_table THEN
-        PERFORM set_config('lock_timeout', '500', true);
-        EXECUTE format('ALTER TABLE %s %s', rel, disable);
+    PERFORM _timeid.check_request(tbl, created_at, scheme);
+    m := _timeid.discover(tbl, created_at, scheme);
+    actions := _timeid.checked_actions(m);
+    -- Done already, by a run whose answer got lost.
+    IF _timeid.script(actions, 'prepare', 'prepare') IS NULL THEN
+        RETURN;
     END IF;
-    PERFORM set_config('lock_timeout', '100', true);
+    PERFORM _timeid.require_same(tbl, script, _timeid.script(actions, 'prepare', 'prepare'));
+    PERFORM _timeid.rehearse(m, actions, true);
+    PERFORM _timeid.take_locks(_timeid.locks(actions, 'prepare', 'prepare'));
+    PERFORM _timeid.run_script(script);
+END
+$$;
+COMMENT ON FUNCTION _timeid.run_prepare IS 'Internal: the first step';
 
-    -- PostgreSQL 13 cannot scan a range of ctids, only a list.
-    EXECUTE format('UPDATE ONLY %s t SET %s WHERE (%s) AND %s', rel, assignments, unfilled, CASE
-        WHEN current_setting('server_version_num')::integer >= 140000
-            THEN format('t.ctid >= ''(%s,0)'' AND t.ctid < ''(%s,0)''',
-                        first_page, first_page + pages)
-        ELSE format('t.ctid = ANY (ARRAY(SELECT format(''(%%s,%%s)'', page, item)::tid '
-                    'FROM generate_series(%s, %s) page, generate_series(1, %s) item))',
-                    first_page, first_page + pages - 1, current_setting('block_size')::integer / 28)
-        END);
-    GET DIAGNOSTICS filled = ROW_COUNT;
-
-    IF held_the_table THEN
-        SET CONSTRAINTS ALL IMMEDIATE;
-        EXECUTE format('ALTER TABLE %s %s', rel, enable);
+CREATE PROCEDURE _timeid.constrain(tbl regclass, script text)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    actions constant _timeid.action[] := _timeid.checked_actions(_timeid.resume(tbl));
+    needed constant text := _timeid.script(actions, 'constrain', 'constrain');
+BEGIN
+    IF needed IS NOT NULL THEN
+        PERFORM _timeid.require_same(tbl, script, needed);
+        PERFORM _timeid.take_locks(_timeid.locks(actions, 'constrain', 'constrain'));
+        PERFORM _timeid.run_script(script);
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.backfill_pages(regclass, text, text, bigint, bigint) IS
-    'Internal: one batch of a backfill';
+COMMENT ON PROCEDURE _timeid.constrain IS 'Internal: adds the twins of checks';
 
--- By page, which needs no index and reads the table once. A row that moves meanwhile was updated,
--- and so filled by the trigger.
-CREATE PROCEDURE _timeid.backfill(rel regclass, columns name[], assignments text,
-                                              unfilled text)
-    LANGUAGE plpgsql
+CREATE FUNCTION _timeid.actions_for_swap(m _timeid.migration, script text) RETURNS _timeid.action[]
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    total constant bigint := pg_relation_size(rel) / current_setting('block_size')::integer;
-    started constant timestamptz := clock_timestamp();
-    batch_started timestamptz;
-    report_at timestamptz := started;
-    done bigint := 0;
-    pages bigint := 4;
-    filled bigint := 0;
-    filled_now bigint;
-    held_the_table boolean;
-    last_progress timestamptz := started;
-    already_done bigint := 0;  -- pages that an earlier run filled, which say nothing of the pace
+    actions constant _timeid.action[] := _timeid.checked_actions(m);
 BEGIN
-    WHILE done < total LOOP
-        batch_started := clock_timestamp();
-        BEGIN
-            SELECT * INTO filled_now, held_the_table
-            FROM _timeid.backfill_pages(rel, assignments, unfilled, done, pages);
-        EXCEPTION WHEN lock_not_available OR deadlock_detected OR serialization_failure THEN
-            filled_now := NULL;
-        END;
+    PERFORM _timeid.require_same(m.tbl, script, _timeid.script(actions, 'drop', 'finish'));
+    IF _timeid.script(actions, 'prepare', 'validate') IS NOT NULL THEN
+        PERFORM _timeid.refuse_step(format('the migration of %s is not ready for the swap', m.tbl));
+    END IF;
+    RETURN actions;
+END
+$$;
+COMMENT ON FUNCTION _timeid.actions_for_swap IS 'Internal: what remains, or an error if that is not the swap';
+
+CREATE FUNCTION _timeid.run_swap(tbl regclass, script text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    m _timeid.migration := _timeid.resume(tbl);
+    actions _timeid.action[] := _timeid.actions_for_swap(m, script);
+BEGIN
+    PERFORM _timeid.take_locks(_timeid.locks(actions, 'drop', 'unsync'));
+    -- Again, since only these locks keep out a new view or a write with the triggers off.
+    m := _timeid.resume(tbl);
+    actions := _timeid.actions_for_swap(m, script);
+    IF NOT m.keeps_values THEN
+        PERFORM _timeid.require_right_links(m);
+    END IF;
+    BEGIN
+        PERFORM _timeid.run_script(concat(_timeid.script(actions, 'unsync', 'unsync'), script));
+    EXCEPTION WHEN syntax_error_or_access_rule_violation OR dependent_objects_still_exist THEN
+        PERFORM _timeid.refuse(tbl, format('What was made meanwhile cannot be carried over: %s.', SQLERRM));
+    END;
+END
+$$;
+COMMENT ON FUNCTION _timeid.run_swap IS 'Internal: the swap';
+
+CREATE FUNCTION _timeid.run_undo(tbl regclass, script text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    m _timeid.migration := _timeid.read_manifest(tbl);
+BEGIN
+    PERFORM _timeid.take_locks(_timeid.locks(_timeid.undo_actions(m), 'unsync', 'undo'));
+    m := _timeid.read_manifest(tbl);
+    PERFORM _timeid.require_same(tbl, script, _timeid.script(_timeid.undo_actions(m), 'unsync', 'undo'));
+    PERFORM _timeid.refuse_to_cascade(m);
+    PERFORM _timeid.run_script(script);
+END
+$$;
+COMMENT ON FUNCTION _timeid.run_undo IS 'Internal: backs out';
+
+CREATE FUNCTION _timeid.is_read_committed() RETURNS boolean
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT current_setting('transaction_isolation') IN ('read committed', 'read uncommitted') $$;
+COMMENT ON FUNCTION _timeid.is_read_committed IS 'Internal: whether each statement sees the present';
+
+-- A procedure that commits cannot fix its search_path. So these qualify every name, and use no
+-- operator.
+
+CREATE PROCEDURE _timeid.leave_snapshot() LANGUAGE plpgsql
+AS $$
+BEGIN
+    IF NOT _timeid.is_read_committed() THEN
         COMMIT;
-
-        IF filled_now IS NULL AND clock_timestamp() > last_progress + interval '1 min' THEN
-            RAISE lock_not_available USING
-                MESSAGE = format('could not get on with the backfill of %s for a minute', rel),
-                HINT = 'Look for a long transaction in pg_stat_activity, and plan again.';
-        ELSIF filled_now IS NULL THEN
-            pages := greatest(pages / 2, 1);
-            PERFORM pg_sleep_for(clock_timestamp() - batch_started);
-        ELSE
-            done := least(done + pages, total);
-            filled := filled + filled_now;
-            already_done := CASE filled WHEN 0 THEN done ELSE already_done END;
-            -- A writer may wait for a whole batch, so keep one near a tenth of a second. Pages with
-            -- nothing to fill are quick, and no reason to grow.
-            IF clock_timestamp() - batch_started > interval '150 ms' THEN
-                pages := greatest(pages / 2, 1);
-            ELSIF clock_timestamp() - batch_started < interval '50 ms' AND filled_now > 0 THEN
-                pages := least(pages * 2, 64);
-            END IF;
-            IF held_the_table THEN
-                PERFORM pg_sleep_for(clock_timestamp() - batch_started);  -- the writers' turn
-            END IF;
-            last_progress := clock_timestamp();
-        END IF;
-
-        IF clock_timestamp() >= report_at OR done = total THEN
-            RAISE NOTICE '%: % done, % rows filled, % remaining%',
-                rel, 100 * done / total || '%', filled,
-                coalesce('about ' || date_trunc('second', (clock_timestamp() - started)
-                    * (total - done) / nullif(done - already_done, 0)), 'unknown time'),
-                CASE WHEN filled_now IS NULL THEN '; waiting for a lock' ELSE '' END;
-            report_at := clock_timestamp() + interval '5 s';
-        END IF;
-    END LOOP;
-
-    -- Here, not as a step that could be run without this one: it is the proof of a whole pass.
-    EXECUTE (SELECT format('ANALYZE %s (%s); ALTER TABLE %1$s %3$s', rel,
-                           string_agg(quote_ident(c), ', '),
-                           string_agg(format('VALIDATE CONSTRAINT %I', c), ', '))
-             FROM unnest(columns) c);
+        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    END IF;
 END
 $$;
-COMMENT ON PROCEDURE _timeid.backfill(regclass, name[], text, text) IS
-    'Internal: fills the new columns of a table in committed batches, reporting its progress';
+COMMENT ON PROCEDURE _timeid.leave_snapshot IS 'Internal: for a step that must see what its locks waited for';
+
+CREATE PROCEDURE _timeid.prepare(tbl regclass, created_at name, scheme text, script text) LANGUAGE plpgsql
+    AS $$ BEGIN CALL _timeid.leave_snapshot(); PERFORM _timeid.run_prepare(tbl, created_at, scheme, script); END $$;
+COMMENT ON PROCEDURE _timeid.prepare IS 'Internal: a step';
+
+CREATE PROCEDURE _timeid.swap(tbl regclass, script text) LANGUAGE plpgsql
+    AS $$ BEGIN CALL _timeid.leave_snapshot(); PERFORM _timeid.run_swap(tbl, script); END $$;
+COMMENT ON PROCEDURE _timeid.swap IS 'Internal: a step';
+
+CREATE PROCEDURE _timeid.undo(tbl regclass, script text) LANGUAGE plpgsql
+    AS $$ BEGIN CALL _timeid.leave_snapshot(); PERFORM _timeid.run_undo(tbl, script); END $$;
+COMMENT ON PROCEDURE _timeid.undo IS 'Internal: a step';
 

@@ -10,7 +10,10 @@ BEGIN
             SELECT 'SCHEMA', nspname::text, nspacl, nspowner, 'USAGE'
             FROM pg_namespace WHERE nspname = '_timeid'
             UNION ALL
-            SELECT 'TABLE', oid::regclass::text, relacl, relowner, 'SELECT'
+            SELECT 'TABLE', oid::regclass::text,
+                   relacl || (SELECT array_agg(item) FROM pg_attribute, unnest(attacl) item
+                              WHERE attrelid = oid),
+                   relowner, 'SELECT'
             FROM pg_class WHERE oid IN (SELECT _timeid.relations())
             UNION ALL
             -- Were a guarded function withheld from PUBLIC, an owner's GRANT ON ALL FUNCTIONS

@@ -28,7 +28,13 @@ BEGIN
                     kept.role, target.name
                     USING HINT = format('To keep it: GRANT EXECUTE ON %s TO %s',
                                         target.clause, kept.role);
+            ELSIF kept.privilege_type NOT IN ('EXECUTE', 'SELECT') THEN
+                CONTINUE;
             ELSE
+                IF kept.delegate IS NOT NULL THEN
+                    RAISE WARNING '% keeps %, but no longer by the grant of %',
+                        kept.role, target.name, kept.delegate::regrole;
+                END IF;
                 EXECUTE format('GRANT %s %s ON %s TO %s %s', kept.privilege_type,
                                '(' || quote_ident(kept.column_name) || ')', target.clause, kept.role,
                                CASE WHEN kept.is_grantable THEN 'WITH GRANT OPTION' END);
@@ -38,7 +44,9 @@ BEGIN
         DELETE FROM pg_init_privs WHERE (classoid, objoid) = (target.catalog, target.oid);
         DELETE FROM pg_shdepend USING pg_database
         WHERE (classid, objid, deptype) = (target.catalog, target.oid, 'i')
-            AND dbid = pg_database.oid AND datname = current_database();
+            AND dbid = pg_database.oid AND datname = current_database()
+            AND refobjid NOT IN (SELECT grantee FROM unnest(ours), aclexplode(initprivs)
+                                 WHERE (classoid, objoid) = (target.catalog, target.oid));
         INSERT INTO pg_init_privs
         SELECT objoid, classoid, objsubid, privtype, ARRAY(
             SELECT item FROM unnest(initprivs) item
@@ -47,7 +55,16 @@ BEGIN
                 SELECT FROM _timeid.old_grants WHERE name = target.name AND grantee = 0)))
         FROM unnest(ours) WHERE (classoid, objoid) = (target.catalog, target.oid);
     END LOOP;
+
+    FOR kept IN
+        SELECT DISTINCT name, _timeid.role_name(grantee) AS role FROM _timeid.old_grants
+        WHERE privilege_type NOT IN ('EXECUTE', 'SELECT') AND name <> 'snowflake_stats'
+    LOOP
+        RAISE WARNING '% can no longer write to %, which is now a read-only view', kept.role, kept.name;
+    END LOOP;
 END
 $$;
 
 DROP TABLE _timeid.old_grants;
+CALL _timeid.wait_for_releases();
+DROP PROCEDURE _timeid.wait_for_releases();

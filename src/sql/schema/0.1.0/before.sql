@@ -19,6 +19,29 @@ BEGIN
 END
 $$;
 
+-- The old library would take the new view for the table, and crash. Only a statement that is
+-- already running can still get there: later ones ask for an entry point that it lacks.
+CREATE PROCEDURE _timeid.wait_for_releases() LANGUAGE plpgsql
+AS $$
+BEGIN
+    FOR attempt IN 1 .. 3000 LOOP
+        PERFORM pg_stat_clear_snapshot();
+        PERFORM FROM pg_stat_activity
+        WHERE datname = current_database() AND pid <> pg_backend_pid() AND state = 'active'
+            AND query ILIKE '%snowflake_worker_release%'
+            -- After such a wait, it sees that the function was dropped.
+            AND wait_event IS DISTINCT FROM 'relation';
+        IF NOT FOUND THEN
+            RETURN;
+        END IF;
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = 'cannot update timeid while a statement that releases a lease is running';
+END
+$$;
+CALL _timeid.wait_for_releases();
+
 -- They keep their OIDs, and with them the locks that libraries of both releases agree on.
 ALTER TABLE @extschema@.snowflake_worker_leases SET SCHEMA _timeid;
 ALTER SEQUENCE @extschema@.snowflake_fence SET SCHEMA _timeid;
@@ -40,13 +63,14 @@ WITH objects (catalog, oid, name, column_name, acl, owner) AS (
     WHERE relnamespace = '_timeid'::regnamespace
         OR (relnamespace, relname) = (extnamespace, 'snowflake_stats')
 )
-SELECT name, column_name, privilege_type, grantee, is_grantable,
+SELECT DISTINCT name, column_name, privilege_type, grantee, is_grantable,
+       nullif(grantor, owner) AS delegate,
        privilege_type = 'EXECUTE' AND EXISTS (
            SELECT FROM pg_init_privs, aclexplode(initprivs) initial
            WHERE (classoid, objoid, initial.grantee) = (catalog, objects.oid, item.grantee)
        ) AS is_by_default
 FROM objects, aclexplode(acl) item
-WHERE grantee <> owner AND privilege_type IN ('EXECUTE', 'SELECT');
+WHERE grantee <> owner;
 
 DO $$
 BEGIN
@@ -57,8 +81,7 @@ BEGIN
         JOIN pg_proc ON (classid, objid) = (pg_proc.tableoid, pg_proc.oid)
         WHERE extname = 'timeid' AND starts_with(proname, '_timeid_'));
 
-    -- A statement that is already running this one in the old library would take the new view for
-    -- the table. With the function gone, it finds nothing.
+    -- See wait_for_releases.
     BEGIN
         EXECUTE (SELECT format('DROP FUNCTION %s.snowflake_worker_release(integer, text)',
                                extnamespace::regnamespace)

@@ -1,0 +1,240 @@
+"""What others do between the first step and the swap is carried over or refused, never lost."""
+
+import psycopg
+import pytest
+
+from migration_support import dumped_schema, plan, run, run_up_to_the_swap, undo
+from support import fails
+
+SCHEMA = """
+    CREATE TABLE p (id serial PRIMARY KEY, tag integer, at timestamptz DEFAULT clock_timestamp());
+    CREATE TABLE c (tag integer, p_id integer CONSTRAINT link REFERENCES p ON DELETE CASCADE DEFERRABLE);
+    CREATE UNIQUE INDEX only_one ON c (p_id, tag);
+    INSERT INTO p (tag) SELECT generate_series(1, 9); INSERT INTO c SELECT tag, id FROM p;
+"""
+WRONG_LINKS = "SELECT c.tag FROM c LEFT JOIN p ON id = p_id WHERE p.tag IS DISTINCT FROM c.tag"
+ADDED = """SELECT relname FROM pg_class WHERE relname ~ '^timeid_' UNION ALL
+           SELECT attname FROM pg_attribute WHERE attname ~ '^timeid_' UNION ALL
+           SELECT proname FROM pg_proc WHERE proname ~ '^timeid_sync' UNION ALL
+           SELECT tgname FROM pg_trigger WHERE tgname ~ 'timeid'"""
+
+
+@pytest.fixture
+def swap(db):
+    db.execute(SCHEMA)
+    return run_up_to_the_swap(db, "p", "at")
+
+
+@pytest.fixture
+def replica(connect_again):
+    return lambda: connect_again("postgres", options="-c session_replication_role=replica")
+
+
+def finish(db, stale_swap, table="p", created_at="at"):
+    with pytest.raises(psycopg.Error) as refusal:
+        db.execute(stale_swap)
+    assert refusal.value.sqlstate in ("55000", "42P01", "3F000"), refusal.value
+    run(db, plan(db, table, created_at))
+    assert db.column(ADDED) == []
+
+
+def test_link_that_a_replica_commits_before_its_row_is_kept(db, swap, replica):
+    replica().execute("INSERT INTO c VALUES (50, 50)")
+    with fails("23503", "id = 50"):
+        db.execute(swap)
+    replica().execute("INSERT INTO p VALUES (50, 50, '2025-01-15Z')")
+    db.execute(swap)
+    assert db.column(WRONG_LINKS) == []
+    assert db.value("SELECT id = uuidv7_derive(at, '50') FROM p WHERE tag = 50")
+
+
+def test_link_and_row_that_never_see_each_other_are_joined(db, swap, replica):
+    with replica() as child, replica() as parent, child.transaction(), parent.transaction():
+        parent.execute("INSERT INTO p VALUES (50, 50)")
+        child.execute("INSERT INTO c VALUES (50, 50)")
+    db.execute(swap)
+    assert db.column(WRONG_LINKS) == []
+
+
+def test_old_snapshot_that_still_sees_a_replaced_row_loses_no_link(db, swap, replica):
+    with replica() as late:
+        late.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE p")
+        db.execute("DELETE FROM p WHERE id = 3; INSERT INTO p VALUES (3, 3)")
+        db.execute("CALL _timeid.settle('p')")
+        late.execute("INSERT INTO c VALUES (3, 3); COMMIT")
+    db.execute(swap)
+    assert db.column(WRONG_LINKS) == []
+
+
+def test_snapshot_from_before_the_migration_loses_no_link(db, connect_again):
+    db.execute(SCHEMA + "DELETE FROM c")
+    with connect_again() as late:
+        late.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        db.execute("UPDATE p SET at = '2020-01-01'")
+        first, *rest = plan(db, "p", "at")
+        run(db, [first, rest[1]])
+        late.execute("INSERT INTO c VALUES (3, 3); COMMIT")
+    run(db, [rest[0], *rest[2:]])
+    assert db.column(WRONG_LINKS) == []
+
+
+def test_link_before_its_row_fires_no_trigger_of_the_applications(db, swap):
+    db.execute(
+        """CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''fired''; END';
+           CREATE TRIGGER fail AFTER UPDATE ON c EXECUTE FUNCTION fail();
+           SET CONSTRAINTS ALL DEFERRED; INSERT INTO c VALUES (50, 50); INSERT INTO p VALUES (50, 50)"""
+    )
+    run(db, plan(db, "p", "at"))
+    assert db.column(WRONG_LINKS) == []
+
+
+def test_steps_see_the_present_whatever_the_default_isolation(db, connect_again):
+    db.execute(SCHEMA)
+    strict = connect_again(options="-c default_transaction_isolation=serializable")
+    run(strict, plan(strict, "p", "at"))
+    assert db.column(WRONG_LINKS) == [] and plan(db, "p", "at") == []
+
+
+@pytest.mark.parametrize(
+    "change, query, expected",
+    [
+        (
+            """ALTER TABLE c DROP CONSTRAINT link,
+                   ADD CONSTRAINT link FOREIGN KEY (p_id) REFERENCES p ON DELETE RESTRICT""",
+            "SELECT confdeltype FROM pg_constraint WHERE conname = 'link'",
+            ["r"],
+        ),
+        ("DROP INDEX only_one", "SELECT indexname FROM pg_indexes WHERE tablename = 'c'", []),
+        (
+            "DROP INDEX only_one; CREATE INDEX only_one ON c (p_id, tag)",
+            "SELECT indisunique FROM pg_index WHERE indrelid = 'c'::regclass",
+            [False],
+        ),
+        (
+            "ALTER TABLE c ALTER p_id SET NOT NULL",
+            "SELECT attnotnull FROM pg_attribute WHERE attrelid = 'c'::regclass AND attname = 'p_id'",
+            [True],
+        ),
+        ("CREATE VIEW v AS SELECT id FROM p", "SELECT bool_and(is_uuidv7(id)) FROM v", [True]),
+        (
+            "COMMENT ON CONSTRAINT link ON c IS 'new'",
+            "SELECT obj_description(oid) FROM pg_constraint WHERE conname = 'link'",
+            ["new"],
+        ),
+        (
+            """CREATE FUNCTION move() RETURNS trigger LANGUAGE plpgsql
+                   AS 'BEGIN NEW.p_id := NEW.tag; RETURN NEW; END';
+               CREATE TRIGGER "~~last" BEFORE INSERT ON c FOR EACH ROW EXECUTE FUNCTION move();
+               DELETE FROM c WHERE tag = 2; INSERT INTO c VALUES (2, 1)""",
+            "SELECT count(*) FROM c",
+            [9],
+        ),
+        (
+            """ALTER TABLE c DISABLE TRIGGER USER; UPDATE c SET p_id = p_id % 9 + 1;
+               UPDATE c SET tag = p_id;
+               ALTER TABLE c ENABLE ALWAYS TRIGGER "~timeid_sync" """,
+            "SELECT count(*) FROM c",
+            [9],
+        ),
+        (
+            """ALTER TABLE c RENAME p_id TO away; INSERT INTO c VALUES (1, NULL);
+               DELETE FROM c WHERE tag IN (1, 2); INSERT INTO c VALUES (2, 2);
+               ALTER TABLE c RENAME away TO p_id""",
+            "SELECT count(*) FROM c",
+            [8],
+        ),
+    ],
+)
+def test_schema_change_is_carried_over(db, swap, change, query, expected):
+    db.execute(change)
+    finish(db, swap)
+    assert db.column(query) == expected and db.column(WRONG_LINKS) == []
+
+
+RENAMES = [
+    ("ALTER TABLE p RENAME TO q", "q", "at"),
+    ("ALTER TABLE p RENAME at TO made", "p", "made"),
+    ("ALTER TABLE p RENAME id TO key; ALTER TABLE c RENAME p_id TO key", "p", "at"),
+    ("CREATE SCHEMA app; ALTER TABLE p SET SCHEMA app", "p", "at"),
+    ("ALTER SCHEMA public RENAME TO app", "p", "at"),
+]
+
+
+@pytest.mark.parametrize("ending", ["swap", "undo"])
+@pytest.mark.parametrize("rename, table, created_at", RENAMES)
+def test_renaming_stops_no_writer_and_leaves_nothing(db, swap, rename, table, created_at, ending):
+    db.execute(rename)
+    db.execute(f"INSERT INTO {table} VALUES (50, 50); INSERT INTO c VALUES (50, 50)")
+    db.execute(f"DELETE FROM {table} WHERE tag = 1")
+    if ending == "swap":
+        finish(db, swap, table, created_at)
+    else:
+        undo(db, table)
+    assert db.column(ADDED) == []
+    key, link = ("key", "key") if "key" in rename else ("id", "p_id")
+    joined = f"SELECT count(*) FROM c JOIN {table} p ON (p.{key}, p.tag) = (c.{link}, c.tag)"
+    assert db.value(joined) == 9
+
+
+def test_stale_twins_that_collide_in_a_unique_index_are_put_right(db):
+    db.execute(SCHEMA + "CREATE UNIQUE INDEX ON c (p_id)")
+    run_up_to_the_swap(db, "p", "at")
+    db.execute(
+        """ALTER TABLE c DISABLE TRIGGER USER;
+           DELETE FROM c WHERE tag = 9; UPDATE c SET p_id = 9, tag = 9 WHERE tag = 8;
+           UPDATE c SET p_id = 8, tag = 8 WHERE tag = 7; UPDATE c SET p_id = 7, tag = 7 WHERE tag = 9"""
+    )
+    with fails("55000", "not ready"):
+        run(db, plan(db, "p", "at"))
+    run(db, plan(db, "p", "at"))
+    assert db.column(WRONG_LINKS) == []
+
+
+def test_undo_leaves_what_only_looks_like_ours(db, shared_server):
+    db.execute(SCHEMA + "ALTER TABLE c ADD timeid_backup_20250101 text")
+    db.execute("CREATE INDEX timeid_backup_20250102 ON c (p_id)")
+    before = dumped_schema(shared_server, db.info.dbname)
+    run_up_to_the_swap(db, "p", "at")
+    db.execute("CREATE TABLE copy AS TABLE c")
+    undo(db, "p")
+    assert len(db.rows("TABLE copy")[0]) == 4
+    db.execute("DROP TABLE copy")
+    assert dumped_schema(shared_server, db.info.dbname) == before
+
+
+@pytest.mark.parametrize("kind", ["VIEW", "INDEX"])
+def test_neither_swap_nor_undo_drops_a_users_object_on_an_added_column(db, swap, kind):
+    twin = db.execute("TABLE c").description[-1].name
+    db.execute(f"CREATE {kind} mine " + ("AS TABLE c" if kind == "VIEW" else f"ON c ({twin})"))
+    with fails("0A000", "public.mine"):
+        db.execute(swap)
+    with fails("2BP01", "public.mine"):
+        undo(db, "p")
+    run(db, [f"DROP {kind} mine", swap])
+
+
+def test_partitions_may_come_and_go(db):
+    db.execute(
+        SCHEMA
+        + """DROP TABLE c; CREATE TABLE c (tag integer, p_id integer NOT NULL REFERENCES p)
+                 PARTITION BY RANGE (tag);
+             CREATE INDEX ON c (p_id); CREATE TABLE old PARTITION OF c FOR VALUES FROM (0) TO (3);
+             CREATE TABLE aged PARTITION OF c FOR VALUES FROM (3) TO (5);
+             INSERT INTO c SELECT tag, id FROM p WHERE tag < 5"""
+    )
+    swap = run_up_to_the_swap(db, "p", "at")
+    db.execute(
+        """CREATE TABLE new PARTITION OF c DEFAULT; INSERT INTO c VALUES (7, 7);
+           DROP TABLE old; ALTER TABLE c DETACH PARTITION aged"""
+    )
+    finish(db, swap)
+    assert db.column("SELECT p.tag FROM (TABLE c UNION TABLE aged) c JOIN p ON id = p_id ORDER BY 1") == [3, 4, 7]
+
+
+def test_migration_goes_on_in_a_restored_dump(db, swap, shared_server, make_database):
+    restored = make_database()
+    shared_server.psql(shared_server.run("pg_dump", db.info.dbname), "-U", "app", restored)
+    with shared_server.connect(restored, "app") as other:
+        other.execute("INSERT INTO p VALUES (50, 50); INSERT INTO c VALUES (50, 50)")
+        finish(other, swap)
+        assert other.column(WRONG_LINKS) == []

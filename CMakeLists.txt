@@ -39,7 +39,7 @@ if(TIMEID_MODULE)
     execute_process(COMMAND ${PG_CONFIG} --includedir OUTPUT_VARIABLE pg_includedir
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
 
-    file(GLOB pg_sources CONFIGURE_DEPENDS src/pg/*.c)
+    file(GLOB_RECURSE pg_sources CONFIGURE_DEPENDS src/pg/*.c)
     add_library(timeid MODULE ${pg_sources})
     set_target_properties(timeid PROPERTIES PREFIX "")
     target_include_directories(timeid SYSTEM PRIVATE ${pg_includedir-server} ${pg_includedir})

@@ -11,7 +11,7 @@ EXTENSION = timeid
 EXTVERSION := $(shell sed -n 's/^  "version": "\(.*\)",/\1/p' $(root)/META.json)
 
 MODULE_big = timeid
-c_objects := $(patsubst %.c,%.o,$(call sources,src/pg/*.c))
+c_objects := $(patsubst %.c,%.o,$(call sources,src/pg/*.c src/pg/*/*.c))
 cxx_objects := $(patsubst %.cpp,%.o,$(call sources,src/core/*.cpp src/bridge/*.cpp))
 OBJS = $(c_objects) $(cxx_objects)
 

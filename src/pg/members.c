@@ -57,17 +57,23 @@ is_in_private_schema(Relation member)
 	return RelationGetNamespace(member) == private_schema();
 }
 
+Oid
+find_internal_function(const char *name, int count, const Oid *types)
+{
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(types, count)),
+								   ObjectIdGetDatum(private_schema()));
+
+	if (!OidIsValid(function))
+		report_missing(name);
+	return function;
+}
+
 static bool
 is_granted(Oid function)
 {
-	Oid types[] = {OIDOID, OIDOID};
-	Oid judge = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("is_granted"),
-								PointerGetDatum(buildoidvector(types, lengthof(types))),
-								ObjectIdGetDatum(private_schema()));
+	Oid judge = find_internal_function("is_granted", 2, (Oid[]){OIDOID, OIDOID});
 	Datum answer;
-
-	if (!OidIsValid(judge))
-		report_missing("is_granted");
 
 	/* Like any privilege, it does not go by the transaction's snapshot. */
 	PushActiveSnapshot(GetLatestSnapshot());

@@ -3,6 +3,7 @@
 
 #include "fmgr.h"
 
+#include "pg/planner/planner.h"
 #include "pg/settings.h"
 #include "pg/shared.h"
 
@@ -17,4 +18,5 @@ _PG_init(void)
 
 	define_settings();
 	reserve_segments(segments);
+	install_planner_hook();
 }

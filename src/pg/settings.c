@@ -24,6 +24,8 @@ Setting worker_count_setting = {
 Setting max_clock_skew_setting = {
 	.name = "timeid.max_clock_skew", .boot_value = "1s", .max = PG_INT32_MAX, .is_duration = true};
 
+bool enable_key_ranges = true;
+
 static bool settings_are_defined = false;
 
 bool
@@ -129,6 +131,10 @@ define_settings(void)
 	define_setting(&max_clock_skew_setting, check_max_clock_skew,
 				   "Sets how far the clock may be behind the last Snowflake.",
 				   "Further behind, snowflake_next() fails.");
+	DefineCustomBoolVariable("timeid.enable_key_ranges",
+							 "Lets the planner use a key for conditions and sorts on its time.",
+							 NULL, &enable_key_ranges, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
+							 NULL);
 	MarkGUCPrefixReserved("timeid");
 	settings_are_defined = true;
 	return true;

@@ -20,6 +20,8 @@ extern Setting worker_id_setting;
 extern Setting worker_count_setting;
 extern Setting max_clock_skew_setting;
 
+extern bool enable_key_ranges;
+
 /* False if that has to wait, as it does in a parallel operation. */
 extern bool define_settings(void);
 

@@ -1,12 +1,13 @@
 -- Reading ids.
 
 CREATE FUNCTION @extschema@.extract_timestamp(id uuid) RETURNS timestamptz
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_extract_timestamp_uuid';
+    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT _timeid.time_support
+    AS 'MODULE_PATHNAME', 'timeid_extract_timestamp_uuid';
 COMMENT ON FUNCTION @extschema@.extract_timestamp(uuid) IS
     'The time of a UUIDv7; NULL for any other UUID';
 
 CREATE FUNCTION @extschema@.extract_timestamp(id bigint) RETURNS timestamptz
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE SUPPORT _timeid.time_support
     AS 'MODULE_PATHNAME', 'timeid_extract_timestamp_bigint';
 COMMENT ON FUNCTION @extschema@.extract_timestamp(bigint) IS
     'The time of a Snowflake';

@@ -1,9 +1,12 @@
 /*
- * The key bounds behind id_created_in(). An id's time is a whole millisecond, so comparing it with
- * a time is comparing the id with the first key of that time rounded up.
+ * The bounds of key ranges. An id's time is a whole millisecond, so comparing it with a time is
+ * comparing the id with the first key of that time rounded up.
+ *
+ * None of these raises an error, which lets them be LEAKPROOF, and so work under row security.
  */
 #include "postgres.h"
 
+#include "utils/date.h"
 #include "utils/timestamp.h"
 
 #include "bridge/snowflake.h"
@@ -13,6 +16,10 @@
 PG_FUNCTION_INFO_V1(timeid_first_uuid_from);
 PG_FUNCTION_INFO_V1(timeid_first_snowflake_from);
 PG_FUNCTION_INFO_V1(timeid_last_snowflake_before);
+PG_FUNCTION_INFO_V1(timeid_just_after);
+PG_FUNCTION_INFO_V1(timeid_timestamp_as_timestamptz);
+PG_FUNCTION_INFO_V1(timeid_date_as_timestamptz);
+PG_FUNCTION_INFO_V1(timeid_any_bigint);
 
 static int64
 round_up_to_unix_ms(TimestampTz time)
@@ -60,4 +67,45 @@ timeid_last_snowflake_before(PG_FUNCTION_ARGS)
 	int64_t id;
 
 	PG_RETURN_INT64(first_snowflake_from(PG_GETARG_TIMESTAMPTZ(0), &id) ? id - 1 : PG_INT64_MAX);
+}
+
+Datum
+timeid_just_after(PG_FUNCTION_ARGS)
+{
+	TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
+
+	PG_RETURN_TIMESTAMPTZ(IS_VALID_TIMESTAMP(time) && IS_VALID_TIMESTAMP(time + 1) ? time + 1
+																				   : time);
+}
+
+/* These two convert as the comparison operators do, where a cast would fail out of range. */
+
+static Datum
+saturated(TimestampTz time, int overflow)
+{
+	return TimestampTzGetDatum(overflow == 0 ? time : overflow > 0 ? DT_NOEND : DT_NOBEGIN);
+}
+
+Datum
+timeid_timestamp_as_timestamptz(PG_FUNCTION_ARGS)
+{
+	int overflow = 0;
+	TimestampTz time = timestamp2timestamptz_opt_overflow(PG_GETARG_TIMESTAMP(0), &overflow);
+
+	return saturated(time, overflow);
+}
+
+Datum
+timeid_date_as_timestamptz(PG_FUNCTION_ARGS)
+{
+	int overflow = 0;
+	TimestampTz time = date2timestamptz_opt_overflow(PG_GETARG_DATEADT(0), &overflow);
+
+	return saturated(time, overflow);
+}
+
+Datum
+timeid_any_bigint(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(true);
 }

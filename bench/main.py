@@ -10,6 +10,7 @@ import calls
 import chart
 import inserts
 import migration
+import partitions
 import ranges
 from context import Context
 from keys import install_keys
@@ -25,6 +26,8 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "large-inserts": inserts.run_large,
     "pgbench": inserts.run_transactions,
     "ranges": ranges.run,
+    "planning": ranges.run_planning,
+    "partitions": partitions.run,
     "migration": migration.run,
     "migration-plan": migration.run_planning,
 }

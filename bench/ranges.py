@@ -1,15 +1,21 @@
-"""One hour's rows out of a large table, by key and by time."""
+"""One hour's rows out of a large table, by key and by time; and what the planner pays for it."""
 
 from context import Context
-from report import Table, interleave, medians, progress, seconds
+from report import Table, interleave, medians, progress, ratio, seconds
 
 SINCE, UNTIL = "timestamptz '2025-01-02 12:00Z'", "timestamptz '2025-01-02 13:00Z'"
-BY_KEY, BY_COLUMN, BY_FILTER = "`id_created_in`", "an index on `created_at`", "`extract_timestamp`"
+BY_KEY, BY_COLUMN = "`id_created_in`", "an index on `created_at`"
+BY_TIME, BY_FILTER = "comparing `extract_timestamp(id)`", "the same, with key ranges off"
+COMPARISON = f"extract_timestamp(id) >= {SINCE} AND extract_timestamp(id) < {UNTIL}"
 CONDITIONS = {
     BY_KEY: f"id_created_in(id, {SINCE}, {UNTIL})",
     BY_COLUMN: f"created_at >= {SINCE} AND created_at < {UNTIL}",
-    BY_FILTER: f"extract_timestamp(id) >= {SINCE} AND extract_timestamp(id) < {UNTIL}",
+    BY_TIME: COMPARISON,
+    BY_FILTER: COMPARISON,
 }
+PLANNING = """DO $$ BEGIN FOR n IN 1 .. 500 LOOP
+    EXECUTE 'SELECT FROM plain a JOIN plain b USING (id) WHERE a.n > 0 AND b.n IN (1, 2) LIMIT 0';
+END LOOP; END $$"""
 
 
 def run(context: Context) -> None:
@@ -29,15 +35,31 @@ def run(context: Context) -> None:
         raise RuntimeError("the queries do not find the same hour")
 
     def measure(name: str) -> float:
+        connection.execute(f"SET timeid.enable_key_ranges = {name != BY_FILTER}")
         repeats = 1 if name == BY_FILTER else 50
         return sum(seconds(connection, queries[name]) for _ in range(repeats)) / repeats
 
-    times = medians(interleave("ranges", list(queries), measure, context.rounds(7)))
+    times = medians(interleave("ranges", list(queries), measure, context.rounds(15)))
     connection.execute("DROP TABLE log")
 
     report = context.report
     table = Table(f"One hour (3,600 rows) out of {rows:,}", ["By", "Milliseconds"])
     table.rows += [[name, f"{1000 * time:,.2f}"] for name, time in times.items()]
     report.tables.append(table)
-    report.at_least(f"{BY_KEY} against {BY_FILTER}", times[BY_FILTER] / times[BY_KEY], 100)
-    report.at_least(f"{BY_KEY} against {BY_COLUMN}", times[BY_COLUMN] / times[BY_KEY], 0.8)
+    for name in (BY_TIME, BY_KEY):
+        report.at_least(f"An hour by {name}, against {BY_COLUMN}", times[BY_COLUMN] / times[name], 0.8)
+
+
+def run_planning(context: Context) -> None:
+    context.server.execute("CREATE TABLE plain (id bigint PRIMARY KEY, n integer)")
+
+    def measure(is_loaded: bool) -> float:
+        # Each in a new backend, because one can be luckier with its memory than another.
+        with context.server.connect() as connection:
+            connection.execute(f"SELECT {'extract_timestamp' * is_loaded}(id) FROM plain")
+            return min(seconds(connection, PLANNING) for _ in range(3))
+
+    samples = interleave("planning", [True, False], measure, context.rounds(61))
+    context.server.execute("DROP TABLE plain")
+    slowdown = 100 * (ratio(samples[True], samples[False]) - 1)
+    context.report.at_most("Planning other queries, slower by", slowdown, 2, "%")

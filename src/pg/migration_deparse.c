@@ -7,6 +7,7 @@
 #include "nodes/plannodes.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 PG_FUNCTION_INFO_V1(timeid_deparse_renamed);
@@ -17,6 +18,7 @@ context_with_names(Oid table, ArrayType *names)
 	RangeTblEntry *entry = makeNode(RangeTblEntry);
 	PlannedStmt *statement = makeNode(PlannedStmt);
 	ArrayIterator iterator = array_create_iterator(names, 0, NULL);
+	char *alias = get_rel_name(table);
 	List *columns = NIL;
 	Datum name;
 	bool is_null;
@@ -26,9 +28,9 @@ context_with_names(Oid table, ArrayType *names)
 	entry->rtekind = RTE_RELATION;
 	entry->relid = table;
 	entry->relkind = RELKIND_RELATION;
-	entry->alias = entry->eref = makeAlias("t", columns);
+	entry->alias = entry->eref = makeAlias(alias, columns);
 	statement->rtable = list_make1(entry);
-	return deparse_context_for_plan_tree(statement, list_make1("t"));
+	return deparse_context_for_plan_tree(statement, list_make1(alias));
 }
 
 /* One element for each expression, since an index's are stored as a list. */

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
@@ -19,6 +20,7 @@
 #include "pg/migration.h"
 
 PG_FUNCTION_INFO_V1(timeid_write_twins);
+PG_FUNCTION_INFO_V1(timeid_load_index_expressions);
 
 typedef struct Elements
 {
@@ -112,4 +114,28 @@ timeid_write_twins(PG_FUNCTION_ARGS)
 	AtEOXact_GUC(false, settings);
 	table_close(table, NoLock);
 	PG_RETURN_INT64(written);
+}
+
+/*
+ * Planning any query on a table inlines the SQL functions in its indexes, once for each connection.
+ * Those may count on the usual search_path, which our own queries do not run under.
+ */
+Datum
+timeid_load_index_expressions(PG_FUNCTION_ARGS)
+{
+	Relation table = table_open(PG_GETARG_OID(0), AccessShareLock);
+	int settings = use_default_search_path();
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+
+		RelationGetIndexExpressions(index);
+		RelationGetIndexPredicate(index);
+		index_close(index, AccessShareLock);
+	}
+	AtEOXact_GUC(false, settings);
+	table_close(table, AccessShareLock);
+	PG_RETURN_BOOL(true);
 }

@@ -229,3 +229,67 @@ def test_advice_names_the_schema_that_the_extension_is_in(shared_server, make_da
         app.execute("SET search_path = ''")
         advice = app.value('SELECT advice FROM "My %s Ids".timeid_advise()')
         assert '"My %s Ids".random_token()' in advice
+
+
+def test_snowflake_default_on_an_integer_column_is_reported(db):
+    db.execute(
+        """CREATE TABLE t (id integer DEFAULT snowflake_next(), wide bigint DEFAULT snowflake_next(),
+                           shard integer DEFAULT snowflake_next() % 8)"""
+    )
+    assert db.rows(FINDINGS) == [("t", "id", "Snowflake in a narrow column")]
+
+
+def test_key_is_reported_past_half_of_what_it_or_a_link_can_hold(db):
+    db.execute(
+        """CREATE TABLE a (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+           CREATE TABLE b (id bigserial PRIMARY KEY); CREATE TABLE c (id bigserial PRIMARY KEY);
+           CREATE TABLE link (b integer REFERENCES b)"""
+    )
+    for used, expected in [(2**30 - 1, []), (2**30 + 1, ["a.id", "b.id"])]:
+        for table in "abc":
+            db.execute(f"SELECT setval('{table}_id_seq', {used})")
+        assert columns(db, "key running out") == expected
+
+
+@pytest.mark.parametrize("key", ["uuid", "bigint DEFAULT snowflake_next()"])
+def test_partitions_are_reported_when_they_run_out(db, key):
+    def reported(step, since, until):
+        with db.transaction(force_rollback=True):
+            db.execute(f"CREATE TABLE t (id {key}) PARTITION BY RANGE (id)")
+            db.execute(
+                """SELECT timeid_create_partitions('t', %s, date_trunc('minute', now()) + %s::interval,
+                                                   date_trunc('minute', now()) + %s::interval)""",
+                [step, since, until],
+            )
+            return columns(db, "partitions running out") == ["t.id"]
+
+    assert reported("1 day", "-9 days", "-2 days") and reported("1 day", "2 days", "9 days")
+    assert reported("1 day", "-47 hours", "1 hour") and reported("30 days", "-28 days", "2 days")
+    assert not reported("1 day", "-1 day", "2 days") and not reported("1 hour", "0", "3 hours")
+    assert not reported("30 days", "-25 days", "5 days")
+
+
+def test_plain_numbers_in_range_partitions_are_not_taken_for_times(db):
+    db.execute(
+        """CREATE TABLE t (id bigserial) PARTITION BY RANGE (id);
+           CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (1000000)"""
+    )
+    assert db.rows(FINDINGS) == []
+
+
+@pytest.mark.parametrize("key", ["uuid PRIMARY KEY DEFAULT gen_random_uuid_v7()", "bigint DEFAULT snowflake_next()"])
+def test_current_rows_in_a_default_partition_are_reported_without_waiting(db, connect_again, key):
+    finding = "current rows in the default partition"
+    db.execute(
+        f"""CREATE TABLE t (id {key}) PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF t DEFAULT;
+            INSERT INTO t SELECT {"uuidv7" if "uuid" in key else "snowflake"}_min('2024-06-01')"""
+    )
+    assert columns(db, finding) == []
+    db.execute("INSERT INTO t DEFAULT VALUES")
+    assert columns(db, finding) == ["t.id"]
+    assert columns(connect_again("postgres", options="-c role=pg_monitor"), finding) == []
+    with connect_again() as other, other.transaction():
+        other.execute("LOCK t")
+        assert columns(db, finding) == []
+    db.execute("SELECT timeid_drain_default_partition('t', '1 day')")
+    assert columns(db, finding) == []

@@ -185,7 +185,7 @@ OBSTACLES = [
     ("CREATE PUBLICATION feed FOR TABLE profiles", "publication feed"),
     ("CREATE TABLE heir () INHERITS (users)", "inheritance"),
     ("CREATE TABLE p (u integer REFERENCES users) PARTITION BY HASH (u)", "partition key"),
-    ("CREATE VIEW v AS SELECT tag FROM users WHERE id < 10", "View public.v cannot be carried"),
+    ("CREATE VIEW v AS SELECT tag FROM users WHERE id < tag + 1", "View public.v cannot be"),
     ("CREATE VIEW v AS SELECT tag FROM users WHERE id::text = '7'", "with a constant"),
     ("CREATE VIEW v AS SELECT b FROM orders o (a, b)", "by their position"),
     (
@@ -225,6 +225,12 @@ OBSTACLES = [
                AS 'BEGIN INSERT INTO history SELECT now(), NEW.*; RETURN NULL; END';
            CREATE TRIGGER keep AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION keep()""",
         "Trigger keep on table public.orders copies",
+    ),
+    (
+        """CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS
+               'DECLARE r record; BEGIN r := NEW; INSERT INTO history SELECT r.*; RETURN r; END';
+           CREATE TRIGGER keep AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION keep()""",
+        "copies a whole row",
     ),
     ("REVOKE USAGE ON SCHEMA public FROM app, PUBLIC", "may not use schema public"),
     (

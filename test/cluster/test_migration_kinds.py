@@ -177,6 +177,35 @@ def test_materialized_view_is_unreadable_only_from_the_swap_to_its_refresh(db, t
     assert db.value("SELECT count(*) FROM m JOIN p USING (id)") == 20
 
 
+def test_foreign_keys_act_in_the_same_order(db, tables):
+    db.execute(
+        """CREATE TABLE d (owner integer REFERENCES p ON DELETE CASCADE, author integer REFERENCES p);
+           DELETE FROM c; INSERT INTO d VALUES (2, 2)"""
+    )
+    run(db, plan(db, "p", "at"))
+    assert db.execute("DELETE FROM p WHERE tag = 2").rowcount == 1
+
+
+def test_comparison_that_would_quietly_stop_matching_is_refused(db):
+    db.execute(
+        TABLES.format(type="text", default="")
+        + """CREATE TABLE ban (who text, id text); CREATE VIEW renamed AS SELECT id AS uid FROM p;
+             CREATE VIEW unrelated AS SELECT p.id, coalesce(array_agg(p.id), '{}') FROM p, ban
+                 WHERE ban.id = 'theme' GROUP BY 1"""
+    )
+    for definition, reason in [
+        ("VIEW v AS SELECT tag FROM p JOIN ban ON who = p.id", "column who of table public.ban"),
+        ("VIEW v AS SELECT tag FROM p WHERE id IN (SELECT who FROM ban)", "column who of"),
+        ("VIEW v AS SELECT 1 FROM renamed WHERE uid IN ('a', 'b')", "a constant"),
+        ("POLICY b ON p USING (NOT EXISTS (SELECT FROM ban WHERE who = p.id))", "column who of"),
+    ]:
+        with db.transaction(force_rollback=True):
+            db.execute(f"CREATE {definition}")
+            with fails("0A000", reason):
+                plan(db, "p", "at")
+    run(db, plan(db, "p", "at"))
+
+
 def test_link_default_still_leads_to_the_same_row(db, tables):
     db.execute("ALTER TABLE c ALTER p_id SET DEFAULT 7, ALTER other SET DEFAULT '8'")
     run(db, plan(db, "p", "at"))
@@ -299,7 +328,7 @@ def test_plan_warns_of_what_it_cannot_move(db, tables):
 
 
 def test_planning_never_waits_and_the_first_step_refuses_in_its_place(db, tables, connect_again):
-    db.execute("CREATE VIEW v AS SELECT tag FROM p WHERE id < 10")
+    db.execute("CREATE VIEW v AS SELECT id + 1 FROM p")
     with connect_again() as reader, reader.transaction():
         reader.execute("TABLE v")
         first = plan(db, "p", "at")[0]

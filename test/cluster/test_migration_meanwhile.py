@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from migration_support import dumped_schema, plan, run, run_up_to_the_swap, undo
-from support import fails
+from support import MAJOR, fails
 
 SCHEMA = """
     CREATE TABLE p (id serial PRIMARY KEY, tag integer, at timestamptz DEFAULT clock_timestamp());
@@ -188,6 +188,48 @@ def test_stale_twins_that_collide_in_a_unique_index_are_put_right(db):
         run(db, plan(db, "p", "at"))
     run(db, plan(db, "p", "at"))
     assert db.column(WRONG_LINKS) == []
+
+
+def test_write_that_a_trigger_could_not_look_up_is_checked_again(db, swap):
+    keys = db.value("SELECT relname FROM pg_class WHERE relname ~ '^timeid_keys'")
+    db.execute(f"REVOKE ALL ON {keys} FROM app; INSERT INTO c VALUES (NULL, 2), (NULL, 3)")
+    db.execute(f"GRANT ALL ON {keys} TO app")
+    finish(db, swap)
+    assert db.value("SELECT count(*) FROM c JOIN p ON id = p_id") == 11
+
+
+def test_functions_in_indexes_and_checks_keep_the_usual_search_path(db, connect_again):
+    db.execute(
+        SCHEMA
+        + """CREATE FUNCTION inner_(integer) RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT $1';
+             CREATE FUNCTION outer_(integer) RETURNS integer LANGUAGE sql IMMUTABLE
+                 AS 'SELECT {}inner_($1)';
+             CREATE INDEX ON p (outer_(tag)); CREATE INDEX ON c (p_id, outer_(tag));
+             ALTER TABLE p ADD CHECK (outer_(tag) > 0);
+             CREATE MATERIALIZED VIEW m AS SELECT id, tag FROM p; CREATE INDEX ON m (outer_(tag))"""
+        # From 17, PostgreSQL itself builds no such index.
+        .format("public." * (MAJOR >= 17))
+    )
+    for number, statement in enumerate(plan(connect_again(), "p", "at"), 10):
+        connect_again().execute(statement)
+        connect_again().execute(
+            f"""INSERT INTO p (tag) VALUES ({number});
+                INSERT INTO c (tag, p_id) SELECT tag, id FROM p WHERE tag = {number}"""
+        )
+    assert db.column(WRONG_LINKS) == [] and db.column(ADDED) == []
+
+
+def test_row_security_on_every_new_table_does_not_hide_the_manifest(db, swap):
+    for table in db.column("SELECT tablename FROM pg_tables WHERE tablename ~ '^timeid_'"):
+        db.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY")
+    db.execute(swap)
+    assert db.column(ADDED) == []
+
+
+def test_staging_copy_of_a_table_takes_rows(db, swap):
+    db.execute("CREATE TEMP TABLE staging (LIKE c INCLUDING ALL); INSERT INTO staging VALUES (4, 4)")
+    run(db, ["DELETE FROM c WHERE tag = 4", "INSERT INTO c TABLE staging", swap])
+    assert db.column(WRONG_LINKS) == [] and db.value("SELECT count(*) FROM c") == 9
 
 
 def test_undo_leaves_what_only_looks_like_ours(db, shared_server):

@@ -54,6 +54,7 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
     app.execute(
         f"""CREATE MATERIALIZED VIEW m AS SELECT id FROM users;
             CREATE TABLE log (id uuid) PARTITION BY RANGE (id);
+            CREATE TABLE rest PARTITION OF log DEFAULT; INSERT INTO log SELECT {HOME}.uuidv7();
             ALTER SCHEMA {HOME} RENAME TO moved; CREATE SCHEMA {HOME}"""
     )
     words = sorted({w for _, _, source, _ in routines for w in re.findall(r"\w+|[-+*/<>=~!%&|?@]+", source)})
@@ -69,6 +70,8 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
         admin.execute("SELECT 1 = 1")
 
     admin.execute("SELECT moved.timeid_create_partitions('log', '1 day', '2025-01-01', '2025-01-03')")
+    admin.execute("SELECT moved.timeid_drain_default_partition('log', '1 day')")
+    admin.execute("SELECT moved.timeid_partitions('log'), moved.timeid_drop_partitions('log', 'today')")
     admin.execute("SELECT moved.timeid_advise(), moved.snowflake_worker_acquire('a', '1 s')")
     for id in ("1", "moved.gen_random_uuid_v7()"):
         admin.execute(f"SELECT moved.id_created_in({id}, '2025-01-01', '2025-01-03')")

@@ -1,7 +1,9 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "nodes/supportnodes.h"
 #include "optimizer/plancat.h"
+#include "optimizer/planmain.h"
 
 #include "pg/planner/planner.h"
 #include "pg/settings.h"
@@ -10,9 +12,6 @@ PG_FUNCTION_INFO_V1(timeid_time_support);
 
 static get_relation_info_hook_type next_hook = NULL;
 
-/* Until the planner has met extract_timestamp(), there is nothing to look for. */
-static bool has_met_time = false;
-
 static void
 plan_by_key(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel)
 {
@@ -20,7 +19,7 @@ plan_by_key(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel)
 		next_hook(root, relation, is_parent, rel);
 
 	/* A partition inherits what was done for its parent. CREATE INDEX has no join tree. */
-	if (has_met_time && enable_key_ranges && rel->reloptkind == RELOPT_BASEREL &&
+	if (root->glob->invalItems != NIL && enable_key_ranges && rel->reloptkind == RELOPT_BASEREL &&
 		root->parse->jointree != NULL)
 		order_by_key(root, rel, add_key_ranges(root, rel));
 }
@@ -32,11 +31,18 @@ install_planner_hook(void)
 	get_relation_info_hook = plan_by_key;
 }
 
-/* Being asked loads this library, in time for the hook of that same query. */
+/*
+ * Being asked loads this library, in time for the hook of that same query. It also leaves a mark in
+ * invalItems, which at that point is empty for most other queries: those cost the hook nothing.
+ */
 Datum
 timeid_time_support(PG_FUNCTION_ARGS)
 {
+	SupportRequestSimplify *request = (SupportRequestSimplify *) PG_GETARG_POINTER(0);
+
 	define_settings();
-	has_met_time = true;
+	if (IsA(request, SupportRequestSimplify) && request->root != NULL &&
+		request->root->glob != NULL)
+		record_plan_function_dependency(request->root, request->fcall->funcid);
 	PG_RETURN_POINTER(NULL);
 }

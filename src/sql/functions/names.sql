@@ -55,19 +55,3 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.any_of IS 'Internal: a regular expression for just these texts';
 
-CREATE FUNCTION _timeid.storage_sql(rel regclass) RETURNS text
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RETURN (
-        SELECT concat(
-            ' WITH (' || (
-                SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ')
-                FROM (VALUES ('', rel::oid), ('toast.', class.reltoastrelid)) parts (prefix, oid)
-                JOIN pg_class USING (oid), pg_options_to_table(reloptions)) || ')',
-            (SELECT format(' TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = reltablespace))
-        FROM pg_class class WHERE oid = rel);
-END
-$$;
-COMMENT ON FUNCTION _timeid.storage_sql IS 'Internal: the WITH and TABLESPACE clauses of a relation';
-

@@ -3,25 +3,16 @@
 -- By page, which needs no index. A row that moves meanwhile was written, and so filled.
 
 -- A pass shows that the twins are right only while the triggers have done their work ever since. A
--- catalog row's xmin tells even of a change that was changed back.
+-- trigger's xmin tells even if it was switched off and on again.
 CREATE FUNCTION _timeid.proof(m _timeid.migration, rel regclass) RETURNS text
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     RETURN _timeid.digest(ARRAY(
-        SELECT concat_ws(' ', relfilenode,
-            -- A table's type changes with its name, schema and owner.
-            (SELECT xmin FROM pg_type WHERE oid = reltype),
-            (SELECT xmin FROM pg_namespace WHERE oid = relnamespace),
-            ARRAY(SELECT xmin FROM pg_trigger
-                  WHERE oid IN (SELECT ours.oid FROM _timeid.sync_triggers(m, member) ours) ORDER BY oid),
-            ARRAY(SELECT xmin FROM pg_attribute
-                  WHERE attrelid = member AND attnum > 0
-                      AND (m.twins ? (member::oid || ' ' || attnum) OR m.recorded ? ('column ' || attname)
-                           OR (attrelid, attname) = (m.tbl, m.created_at))
-                  ORDER BY attnum))
-        FROM unnest(ARRAY[rel, m.tbl, to_regclass(m.manifest), to_regclass(m.doubts), to_regclass(m.keys)])
-            WITH ORDINALITY members (member, place)
+        SELECT concat_ws(' ', m.blind_writes, relfilenode, ARRAY(
+            SELECT xmin FROM pg_trigger
+            WHERE oid IN (SELECT ours.oid FROM _timeid.sync_triggers(m, member) ours) ORDER BY oid))
+        FROM unnest(ARRAY[rel, m.tbl, to_regclass(m.doubts)]) WITH ORDINALITY members (member, place)
         JOIN pg_class ON oid = member
         ORDER BY place)::text);
 END
@@ -64,7 +55,7 @@ BEGIN
     -- Before the size, which a rewrite of the table would change.
     proof := _timeid.proof(m, rel);
     RETURN (
-        label, m.recorded, _timeid.fill_sql(m, rel),
+        label, ARRAY[tbl, rel], m.recorded, _timeid.fill_sql(m, rel),
         format('ANALYZE %s (%s); DELETE FROM %s WHERE (kind, rel) = (''filled'', %1$L::regclass) OR kind = ''settled''; %4$s',
                rel, twins, m.manifest, _timeid.record_sql(m, 'filled', rel, NULL, proof)),
         pg_relation_size(rel) / current_setting('block_size')::integer,
@@ -84,6 +75,7 @@ DECLARE
     schema text;
     twin text;
 BEGIN
+    PERFORM _timeid.load_index_expressions(rel) FROM unnest(pass.tables) rel;
     -- PostgreSQL 13 cannot scan a range of ctids, only a list, and then frees no room.
     IF current_setting('server_version_num')::integer < 140000 THEN
         is_last_round := true;
@@ -121,6 +113,7 @@ DECLARE
     took interval;
 BEGIN
     IF pass.done >= pass.total THEN
+        PERFORM _timeid.load_index_expressions(rel) FROM unnest(pass.tables) rel;
         EXECUTE pass.ending;
         pass.is_over := true;
         RETURN;

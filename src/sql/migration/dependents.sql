@@ -31,7 +31,8 @@ AS $$
     WHERE depth > 0 AND NOT CASE catalog::regclass
         WHEN 'pg_type'::regclass THEN
             (SELECT typrelid <> 0 OR typelem <> 0 AND typbasetype = 0 FROM pg_type WHERE oid = found.oid)
-        WHEN 'pg_trigger'::regclass THEN (SELECT tgisinternal FROM pg_trigger WHERE oid = found.oid)
+        WHEN 'pg_trigger'::regclass THEN (
+            SELECT tgisinternal AND tgconstrindid <> 0 FROM pg_trigger WHERE oid = found.oid)
         WHEN 'pg_constraint'::regclass THEN (SELECT contype = 't' FROM pg_constraint WHERE oid = found.oid)
         WHEN 'pg_class'::regclass THEN (SELECT relkind = 'S' OR relnamespace = 'pg_toast'::regnamespace
                                         FROM pg_class WHERE oid = found.oid)

@@ -20,8 +20,8 @@ AS $$
                                        ELSE _timeid.lookup_sql(m, old) END), ', '), '%', '%%'),
         replace($2::text, '%', '%%'),
         replace(format(', doubted AS (INSERT INTO %s ', m.doubts) || string_agg(format(
-            'SELECT DISTINCT %s, %L::boolean FROM seen WHERE old%s IS NOT NULL AND found%3$s IS NULL',
-            _timeid.comparable_sql(m, 'old' || attnum), may_dangle, attnum), ' UNION ')
+            'SELECT DISTINCT %s, %L::boolean, %s::oid FROM seen WHERE old%s IS NOT NULL AND found%4$s IS NULL',
+            _timeid.comparable_sql(m, 'old' || attnum), may_dangle, $2::oid, attnum), ' UNION ')
             FILTER (WHERE is_looked_up) || ')', '%', '%%'),
         $2::oid, replace(array_agg(twin)::text, '%', '%%'),
         string_agg(format(CASE WHEN is_looked_up THEN 'coalesce(found%s, %s)' ELSE 'found%s' END, attnum,
@@ -37,36 +37,43 @@ $$;
 COMMENT ON FUNCTION _timeid.fill_sql IS
     'Internal: a format() for a query that fills the rows t that meet a condition, and counts them';
 
-CREATE FUNCTION _timeid.settle_doubts(m _timeid.migration, at_most bigint) RETURNS bigint
+CREATE FUNCTION _timeid.settle_doubts(m _timeid.migration, at_most bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
 DECLARE
-    doubted text[];
-    taken bigint;
+    doubted jsonb;  -- the keys for each table, and under 0 those for all
+    keys text[];
     target record;
 BEGIN
+    PERFORM _timeid.load_index_expressions(m.tbl);
     -- A dormant doubt stays, and is looked at only under the swap's locks: until then, a writer
     -- with an old snapshot can still find the row that is gone.
     EXECUTE format($query$
         WITH taken AS (
             DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE NOT is_dormant LIMIT $1))
-            RETURNING old_id)
-        SELECT (SELECT count(*) FROM taken), ARRAY(
-            SELECT old_id::text FROM taken
-            UNION
-            SELECT old_id::text FROM %1$s d
-            WHERE $1 IS NULL AND EXISTS (SELECT FROM %2$s k WHERE k.old_id = d.old_id))$query$,
-        m.doubts, m.keys) INTO taken, doubted USING at_most;
+            RETURNING *
+        ), by_table AS (
+            SELECT coalesce(only_in::oid, 0) AS rel, array_agg(DISTINCT old_id::text) AS keys
+            FROM (TABLE taken
+                  UNION ALL
+                  SELECT * FROM %1$s d
+                  WHERE $1 IS NULL AND EXISTS (SELECT FROM %2$s k WHERE k.old_id = d.old_id)) doubts
+            GROUP BY 1)
+        SELECT jsonb_object_agg(rel, keys) FROM by_table$query$,
+        m.doubts, m.keys) INTO doubted USING at_most;
 
     FOR target IN
         SELECT rel, string_agg(format('%s = ANY ($1::%s[])',
                                       _timeid.comparable_sql(m, _timeid.field('t', name)),
                                       m.lookup_type), ' OR ') AS condition
-        FROM _timeid.moved(m) WHERE has_rows AND NOT is_key AND doubted <> '{}' GROUP BY rel
+        FROM _timeid.moved(m) WHERE has_rows AND NOT is_key
+            AND doubted ?| ARRAY['0', rel::oid::text] GROUP BY rel
     LOOP
-        EXECUTE format(_timeid.fill_sql(m, target.rel), target.condition) USING doubted;
+        keys := ARRAY(SELECT jsonb_array_elements_text(doubted -> '0')
+                      UNION SELECT jsonb_array_elements_text(doubted -> target.rel::oid::text));
+        PERFORM _timeid.load_index_expressions(target.rel);
+        EXECUTE format(_timeid.fill_sql(m, target.rel), target.condition) USING keys;
     END LOOP;
-    RETURN taken;
 END
 $$;
 COMMENT ON FUNCTION _timeid.settle_doubts IS

@@ -26,7 +26,7 @@ BEGIN
     FOR candidate IN
         SELECT oid::regclass AS manifest, relnamespace, right(relname, 8) AS id FROM pg_class
         WHERE relname ~ '^timeid_manifest_[0-9a-f]{8}$' AND relkind = 'r' AND NOT relhassubclass
-            AND NOT relrowsecurity AND has_table_privilege(oid, 'SELECT')
+            AND NOT row_security_active(oid) AND has_table_privilege(oid, 'SELECT')
             AND has_schema_privilege(relnamespace, 'USAGE')
             -- Not a stranger's, which could list anything.
             AND (pg_has_role(relowner, (SELECT relowner FROM pg_class WHERE oid = tbl), 'USAGE')
@@ -50,6 +50,9 @@ BEGIN
     m.manifest := format('%s.timeid_manifest_%s', schema, m.id);
     m.keys := format('%s.timeid_keys_%s', schema, m.id);
     m.doubts := format('%s.timeid_doubts_%s', schema, m.id);
+    IF m.recorded IS NOT NULL AND to_regclass(m.doubts) IS NOT NULL THEN
+        EXECUTE format('SELECT count(*) FROM %s WHERE old_id IS NULL', m.doubts) INTO m.blind_writes;
+    END IF;
     -- Whatever it is called by now.
     m.created_at := (
         SELECT attname FROM pg_rewrite

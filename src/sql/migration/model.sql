@@ -9,16 +9,6 @@ $$;
 COMMENT ON FUNCTION _timeid.added_name IS
     'Internal: the name of a twin, which changes if its definition has to';
 
-CREATE FUNCTION _timeid.base_type(type oid) RETURNS regtype
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RETURN coalesce(_timeid.base_type((SELECT nullif(typbasetype, 0) FROM pg_type WHERE oid = type)),
-                    type::regtype);
-END
-$$;
-COMMENT ON FUNCTION _timeid.base_type IS 'Internal: the type under any domains';
-
 CREATE FUNCTION _timeid.linked_columns(m _timeid.migration) RETURNS _timeid.linked_column[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$

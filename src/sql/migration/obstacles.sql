@@ -177,6 +177,7 @@ DECLARE
     unfit bigint;
     example text;
 BEGIN
+    PERFORM _timeid.load_index_expressions(m.tbl);
     IF m.keeps_values THEN
         EXECUTE format('SELECT max(%I) FROM ONLY %s', (m.key).name, m.tbl) INTO unfit;
         IF unfit > _timeid.snowflake_max(clock_timestamp() + interval '1 min') THEN

@@ -10,6 +10,7 @@ AS $$
     WITH actions AS MATERIALIZED (
         SELECT * FROM _timeid.table_obstacles(m)
         UNION ALL SELECT * FROM _timeid.column_obstacles(m)
+        UNION ALL SELECT * FROM _timeid.comparison_obstacles(m)
         UNION ALL SELECT * FROM _timeid.manifest_actions(m)
         UNION ALL SELECT * FROM _timeid.sync_actions(m)
         UNION ALL SELECT * FROM _timeid.backfill_actions(m)
@@ -107,6 +108,7 @@ BEGIN
         RETURN m.twins = '{}' AND coalesce(generator ~ '\msnowflake_next\(\)$', false);
     -- The default alone proves nothing: it may have been changed over older, random keys.
     ELSIF generator ~ '(uuidv7|gen_random_uuid_v7)\(\)$' AND NOT row_security_active(m.tbl) THEN
+        PERFORM _timeid.load_index_expressions(m.tbl);
         EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I))',
                        m.tbl, (m.key).name) INTO is_migrated;
     END IF;
@@ -150,7 +152,7 @@ BEGIN
     IF m.recorded IS NULL THEN
         PERFORM _timeid.refuse_unfit_rows(m);
     END IF;
-    FOR warning IN SELECT * FROM _timeid.warnings(m) LOOP
+    FOR warning IN SELECT * FROM _timeid.warnings(m, actions) LOOP
         RAISE WARNING '%', warning;
     END LOOP;
     PERFORM _timeid.rehearse_if_free(m, actions);

@@ -1,25 +1,6 @@
 -- Replaying: what needs no scan is dropped at the swap, and made again from PostgreSQL's own text
 -- for it. The twins have the old names by then, so that text stands.
 
--- The rehearsal finds what does not suit the new type. This finds what would still be accepted.
-CREATE FUNCTION _timeid.changes_meaning(m _timeid.migration, definition text) RETURNS text
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    column_name constant text := format('(?<![\w''"])(%s)(?![\w"])', m.column_pattern);
-    comparison constant text := '\)*(::text)?\)* (=|<>|[<>]=?|!?~~?\*?|IS DISTINCT FROM) (ANY |ALL )?\(*';
-BEGIN
-    RETURN CASE
-        WHEN NOT m.keeps_values AND (
-            definition ~ (column_name || comparison || '(ARRAY\[\(*)?''')
-            OR definition ~ ('''::(uuid|text)' || comparison || '(\w+\.)?' || column_name))
-            THEN 'compares a moved column with a constant, which would no longer match'
-        WHEN definition ~ format('(%s) (\w+|"[^"]*")\(', m.table_pattern)
-            THEN 'names the columns of a moved table by their position, which will change' END;
-END
-$$;
-COMMENT ON FUNCTION _timeid.changes_meaning IS 'Internal: why a definition cannot stand, if so';
-
 -- PostgreSQL writes out the casts that it has added. Those between two varchars would compare two
 -- uuids as text, which no index serves.
 CREATE FUNCTION _timeid.without_casts(m _timeid.migration, definition text) RETURNS text
@@ -38,17 +19,18 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.without_casts IS 'Internal: a definition that lets moved columns change type';
 
--- PostgreSQL also writes a type on every NULL, and those that meet a moved column must lose it.
+-- PostgreSQL also writes a type on every NULL and empty array, and those that meet a moved column must lose it.
 -- With all of them bare, it gives each its type back unless the statement then fails.
 CREATE PROCEDURE _timeid.create_with_nulls_retyped(definition text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     typed_null constant text :=
-        '^NULL::(smallint|integer|bigint|text|bpchar|character varying)(\(\d+\))?$';
+        '^(NULL|''\{\}'')::(smallint|integer|bigint|text|bpchar|character varying)(\(\d+\))?(\[\])?$';
     typed constant text[] := ARRAY(SELECT match[1] FROM regexp_matches(definition,
-        $re$'[^']*'|"[^"]*"|NULL::(?:character varying|\w+)(?:\(\d+\))?[.[]?|[^'"N]+|N$re$, 'g') match);
-    pieces text[] := ARRAY(SELECT regexp_replace(piece, typed_null, 'NULL') FROM unnest(typed) piece);
+        $re$(?:NULL|'\{\}')::(?:character varying|[\w.]+)(?:\(\d+\))?(?:\[\])?|'[^']*'|"[^"]*"|[^'"N]+|N$re$,
+        'g') match);
+    pieces text[] := ARRAY(SELECT regexp_replace(piece, typed_null, '\1') FROM unnest(typed) piece);
 BEGIN
     FOR i IN 1 .. cardinality(typed) LOOP
         CONTINUE WHEN pieces[i] = typed[i];
@@ -69,15 +51,14 @@ CREATE FUNCTION _timeid.replayed(m _timeid.migration, d _timeid.dependent, rel r
                                  removal text, definition text, finishing text[])
     RETURNS SETOF _timeid.action LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    obstacle constant text := _timeid.changes_meaning(m, definition);
 BEGIN
-    IF obstacle IS NOT NULL THEN
-        RETURN NEXT _timeid.obstacle(d.description, obstacle);
+    IF definition ~ format('(%s) (\w+|"[^"]*")\(', m.table_pattern) THEN
+        RETURN NEXT _timeid.obstacle(
+            d.description, 'names the columns of a moved table by their position, which will change');
     END IF;
     definition := rtrim(_timeid.without_casts(m, definition), E';\n');
     IF NOT m.keeps_values AND (m.key).type <> 'uuid'::regtype
-        AND definition ~ 'NULL::(smallint|integer|bigint|text|bpchar|character varying)' THEN
+        AND definition ~ '(NULL|''\{\}'')::(smallint|integer|bigint|text|bpchar|character varying)' THEN
         definition := format('CALL _timeid.create_with_nulls_retyped(%s)', _timeid.quote(definition));
     END IF;
     RETURN NEXT ('drop'::_timeid.stage, -d.depth, d.description, rel, NULL::text, ARRAY[removal]);

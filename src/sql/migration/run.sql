@@ -46,6 +46,8 @@ BEGIN
     PERFORM _timeid.rehearse(m, actions, true);
     PERFORM _timeid.take_locks(_timeid.locks(actions, 'prepare', 'prepare'));
     PERFORM _timeid.run_script(script);
+    -- An event trigger could have hidden the manifest.
+    PERFORM _timeid.resume(tbl);
 END
 $$;
 COMMENT ON FUNCTION _timeid.run_prepare IS 'Internal: the first step';
@@ -118,11 +120,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION _timeid.run_undo IS 'Internal: backs out';
-
-CREATE FUNCTION _timeid.is_read_committed() RETURNS boolean
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT current_setting('transaction_isolation') IN ('read committed', 'read uncommitted') $$;
-COMMENT ON FUNCTION _timeid.is_read_committed IS 'Internal: whether each statement sees the present';
 
 -- A procedure that commits cannot fix its search_path. So these qualify every name, and use no
 -- operator.

@@ -5,7 +5,23 @@
 -- old key, in the same transaction, and the swap settles every doubt once writers are locked out.
 -- So no trigger ever changes another row, or refuses a write.
 --
--- A dormant doubt matters only if a row has that key by then.
+-- A dormant doubt matters only if a row has that key by then. One without a key says that a trigger
+-- no longer fitted the schema and wrote blindly, which makes the backfill start over.
+
+-- The trigger's schema may have been renamed or restored. An old snapshot lacks the trigger.
+CREATE FUNCTION _timeid.note_doubts(rel oid, trigger_name name, schema oid, doubts name, type text,
+                                    keys text[], is_dormant boolean, only_in regclass) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    schema := coalesce((SELECT pronamespace FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+                        WHERE (tgrelid, tgname) = (rel, trigger_name)), schema);
+    EXECUTE format('INSERT INTO %s.%I SELECT unnest($1)::%s, $2, $3', schema::regnamespace, doubts,
+                   format_type(type::regtype, -1))
+        USING keys, is_dormant, only_in;
+END
+$$;
+COMMENT ON FUNCTION _timeid.note_doubts IS 'Internal: adds to the table of doubts';
 
 CREATE FUNCTION _timeid.stand_in(new anyelement, rel oid, twin name, new_type regtype) RETURNS text
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -38,13 +54,10 @@ BEGIN
         RETURN format($code$    %1$s := CASE WHEN %2$s = %3$s THEN
         CASE WHEN _timeid.is_uuidv7(%4$s) THEN %4$s ELSE %5$s END END;
     IF %1$s IS NULL AND TG_OP <> 'INSERT' THEN
-        INSERT INTO %6$s VALUES (%3$s, current_setting('session_replication_role') <> 'replica');
+        departed := %3$s;
     END IF;
-    IF TG_OP = 'DELETE' THEN
-        RETURN OLD;
-    END IF;
-    %1$s := coalesce(%1$s, %7$s);
-$code$, twin, old, _timeid.field('OLD', c.name), _timeid.field('OLD', c.twin), lookup, m.doubts,
+    %1$s := coalesce(%1$s, %6$s);
+$code$, twin, old, _timeid.field('OLD', c.name), _timeid.field('OLD', c.twin), lookup,
             _timeid.derive_sql(m, 'NEW', 'clock_timestamp()'));
     ELSIF c.rel = m.tbl THEN
         lookup := format('CASE WHEN %s = %s THEN %s ELSE %s END', _timeid.comparable_sql(m, old),
@@ -53,9 +66,9 @@ $code$, twin, old, _timeid.field('OLD', c.name), _timeid.field('OLD', c.twin), l
     RETURN format($code$    %1$s := %3$s;
     IF %1$s IS NULL AND %2$s IS NOT NULL THEN
         %1$s := %4$s;
-        INSERT INTO %5$s VALUES (%2$s, false);
+        missing := missing || %2$s::text;
     END IF;
-$code$, twin, old, lookup, _timeid.orphan_sql(m, old), m.doubts);
+$code$, twin, old, lookup, _timeid.orphan_sql(m, old));
 END
 $$;
 COMMENT ON FUNCTION _timeid.fill_twin_code IS 'Internal: the PL/pgSQL that fills one twin';
@@ -63,20 +76,36 @@ COMMENT ON FUNCTION _timeid.fill_twin_code IS 'Internal: the PL/pgSQL that fills
 CREATE FUNCTION _timeid.sync_body(m _timeid.migration, host regclass, columns _timeid.linked_column[])
     RETURNS text LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    schema constant regnamespace := quote_ident((parse_ident(m.doubts))[1]);
 BEGIN
-    -- The types are checked because another one could bring casts, which would run as the keeper.
-    -- After a change that leads to the handler, the backfill no longer counts as done.
+    -- Another type could bring casts, and another schema views, which would run as the keeper.
     RETURN (
         SELECT format($code$
+DECLARE
+  missing text[];
+  departed text;
 BEGIN
-    IF %s THEN
+  BEGIN
+    IF %2$s THEN
         RAISE datatype_mismatch;
     END IF;
-%s    RETURN NEW;
-EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN
-%s    RETURN CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END;
+%3$s  EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN
+%4$s    PERFORM %1$s, '{NULL}', true, NULL);
+  END;
+  IF missing IS NOT NULL THEN
+    PERFORM %1$s, missing, false, TG_RELID);
+  END IF;
+  IF departed IS NOT NULL THEN
+    PERFORM %1$s, ARRAY[departed],
+        current_setting('session_replication_role') <> 'replica', NULL);
+  END IF;
+  RETURN CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END;
 END
 $code$,
+            format('_timeid.note_doubts(TG_RELID, TG_NAME, %s, %L, %L', schema::oid,
+                   (parse_ident(m.doubts))[2], m.lookup_type),
+            format('to_regnamespace(%L)::oid IS DISTINCT FROM %s OR ', schema, schema::oid) ||
             (SELECT string_agg(format('pg_typeof(%s)::oid <> %s', _timeid.field('NEW', name), type::oid),
                                ' OR ' ORDER BY name)
              FROM (SELECT attname, atttypid FROM pg_attribute
@@ -113,16 +142,15 @@ CREATE FUNCTION _timeid.lookup_script(m _timeid.migration) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[
-        format('CREATE TABLE IF NOT EXISTS %s (old_id %s%s, is_dormant boolean)', m.doubts,
+        format('CREATE TABLE IF NOT EXISTS %s (old_id %s%s, is_dormant boolean, only_in regclass)', m.doubts,
                m.lookup_type, m.lookup_collation),
+        format('ALTER TABLE %s OWNER TO %s', m.manifest, m.keeper)
+    ] || _timeid.ownership_sql('TABLE', m.doubts, m.keeper, NULL) || CASE WHEN NOT m.keeps_values THEN
         -- A snapshot from before the migration may show a time that has changed. It finds nothing.
         format(E'CREATE OR REPLACE VIEW %s (old_id, new_id) AS\n    SELECT %s, %s\n'
                '    FROM ONLY %s t WHERE %s IS NOT NULL', m.keys, _timeid.field('t', (m.key).name),
-               _timeid.key_sql(m, 't'), m.tbl, _timeid.start_sql(m)),
-        format('ALTER TABLE %s OWNER TO %s', m.manifest, m.keeper)
-    ] || _timeid.ownership_sql('TABLE', m.doubts, m.keeper, NULL)
-      || _timeid.ownership_sql('TABLE', m.keys, m.keeper, NULL)
-    WHERE NOT m.keeps_values
+               _timeid.key_sql(m, 't'), m.tbl, _timeid.start_sql(m))
+        || _timeid.ownership_sql('TABLE', m.keys, m.keeper, NULL) END
 $$;
 COMMENT ON FUNCTION _timeid.lookup_script IS
     'Internal: statements for the table of doubts, and the view of old and new keys';
@@ -133,16 +161,18 @@ AS $$
     WITH hosts AS (
         SELECT host, array_agg(c) FILTER (WHERE rel = host) AS columns,
                array_agg(DISTINCT rel) AS members,
-               _timeid.added_name(m.id, 'sync', host::text) AS function
+               _timeid.added_name(m.id, 'sync', host::text) AS function,
+               row_number() OVER (ORDER BY host <> m.tbl, host) = 1 AS is_first
         FROM _timeid.moved(m) c GROUP BY host
     ), wanted AS MATERIALIZED (
-        SELECT host, members, function, CASE host WHEN m.tbl THEN _timeid.lookup_script(m) END || ARRAY[
+        SELECT host, members, function, is_first, CASE WHEN is_first THEN _timeid.lookup_script(m) END || ARRAY[
             format(E'CREATE FUNCTION %s RETURNS trigger LANGUAGE plpgsql\n'
                    'SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %s',
                    signature, _timeid.quote(_timeid.sync_body(m, host, columns))),
-            format('CREATE TRIGGER %I BEFORE INSERT OR UPDATE%s ON %s FOR EACH ROW EXECUTE FUNCTION %s',
+            format('CREATE TRIGGER %I BEFORE INSERT OR UPDATE%s ON %s FOR EACH ROW%s EXECUTE FUNCTION %s',
                    name, CASE WHEN host = m.tbl AND NOT m.keeps_values THEN ' OR DELETE' END, host,
-                   signature),
+                   CASE WHEN NOT m.keeps_values AND _timeid.has_inlined_function(m.tbl)
+                        THEN format(' WHEN (_timeid.load_index_expressions(%L))', m.tbl) END, signature),
             format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', host, name)
         ] || _timeid.ownership_sql('ROUTINE', signature, m.keeper, NULL) AS script
         FROM hosts, _timeid.sync_function(m, function) signature, LATERAL (
@@ -166,7 +196,7 @@ AS $$
            script || format('DELETE FROM %s WHERE kind = ''sync'' AND name = %L', m.manifest, name)
     FROM removals WHERE rel IN (SELECT host FROM stale) OR name IN (SELECT function FROM stale)
     UNION ALL
-    SELECT 'prepare', CASE host WHEN m.tbl THEN 4 ELSE 5 END, host::text, host, NULL,
+    SELECT 'prepare', CASE WHEN is_first THEN 4 ELSE 5 END, host::text, host, NULL,
            script || _timeid.record_sql(m, 'sync', host, function, digest)
     FROM stale
     UNION ALL
@@ -174,7 +204,7 @@ AS $$
     UNION ALL
     SELECT 'unsync', 1, NULL, NULL, NULL, ARRAY[format('DROP VIEW IF EXISTS %s', m.keys),
                                                 format('DROP TABLE IF EXISTS %s', m.doubts)]
-    WHERE m.recorded IS NOT NULL AND m.scheme <> 'snowflake'
+    WHERE m.recorded IS NOT NULL
 $$;
 COMMENT ON FUNCTION _timeid.sync_actions IS 'Internal: makes, renews and removes the triggers';
 

@@ -43,10 +43,10 @@ COMMENT ON FUNCTION _timeid.bound_time(regtype, text) IS
     'Internal: the time at which a partition bound divides ids, to half a millisecond';
 
 CREATE FUNCTION _timeid.partition_ranges(parent regclass, key_type regtype)
-    RETURNS TABLE (low text, high text, starts timestamptz, ends timestamptz)
+    RETURNS TABLE (partition regclass, low text, high text, starts timestamptz, ends timestamptz)
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT bounds[1], bounds[2], _timeid.bound_time(key_type, bounds[1]),
+    SELECT oid::regclass, bounds[1], bounds[2], _timeid.bound_time(key_type, bounds[1]),
            _timeid.bound_time(key_type, bounds[2])
     FROM pg_inherits JOIN pg_class ON oid = inhrelid,
          -- Given the partition's oid, pg_get_expr would lock it.
@@ -79,4 +79,23 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.partition_key_type(regclass) IS
     'Internal: uuid or bigint, or an error if the table has no range key of either type';
+
+CREATE FUNCTION _timeid.default_partition(parent regclass) RETURNS regclass
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent $$;
+COMMENT ON FUNCTION _timeid.default_partition IS 'Internal: NULL if there is none';
+
+CREATE FUNCTION @extschema@.timeid_partitions(parent regclass)
+    RETURNS TABLE (partition regclass, since timestamptz, until timestamptz)
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT partition, starts, ends
+    FROM _timeid.partition_ranges(parent, _timeid.partition_key_type(parent))
+    UNION ALL
+    SELECT partition, NULL, NULL FROM _timeid.default_partition(parent) partition
+    WHERE partition IS NOT NULL
+    ORDER BY 2, 3, 1
+$$;
+COMMENT ON FUNCTION @extschema@.timeid_partitions(regclass) IS
+    'The partitions of a table on a UUIDv7 or Snowflake key, and the times that each holds';
 

@@ -24,16 +24,29 @@ COMMENT ON FUNCTION
     _timeid.partition_origin(regclass, regtype, interval, timestamptz, timestamptz) IS
     'Internal: the time from which the boundaries of new partitions are counted';
 
-CREATE FUNCTION _timeid.missing_partitions(
-    parent regclass, key_type regtype, step interval, since timestamptz, until timestamptz)
-    RETURNS TABLE (low text, high text, starts timestamptz)
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.check_partition_count(count numeric) RETURNS void
+    LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     -- A new partition holds several locks until commit, out of a pool that the server shares.
     most CONSTANT integer := 2000;
-    origin CONSTANT timestamptz :=
-        _timeid.partition_origin(parent, key_type, step, since, until);
+BEGIN
+    IF count > most THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = 'too many partitions',
+            DETAIL = format('The call would create %s; the limit is %s.', count, most),
+            HINT = 'Use a longer step, or cover the time in several transactions.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION _timeid.check_partition_count IS 'Internal: an error if one call would make too many';
+
+CREATE FUNCTION _timeid.missing_partitions(parent regclass, key_type regtype, origin timestamptz,
+                                           step interval, since timestamptz, until timestamptz)
+    RETURNS TABLE (low text, high text, starts timestamptz, ends timestamptz)
+    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
     start_of_time CONSTANT timestamptz := _timeid.bound_time(key_type,
         CASE key_type WHEN 'uuid'::regtype THEN '00000000-0000-0000-0000-000000000000'
                       ELSE '0' END);
@@ -41,7 +54,6 @@ DECLARE
         CASE key_type WHEN 'uuid'::regtype THEN 'ffffffff-ffff-ffff-ffff-ffffffffffff'
                       ELSE '9223372036854775807' END);
     gap record;
-    ends timestamptz;
 BEGIN
     -- Every id of the first and the last millisecond needs a place.
     since := date_trunc('milliseconds', since, 'UTC');
@@ -50,7 +62,7 @@ BEGIN
         WITH ranges AS (
             SELECT * FROM _timeid.partition_ranges(parent, key_type)
             UNION ALL
-            VALUES (NULL, NULL, timestamptz 'infinity', timestamptz 'infinity')
+            VALUES (NULL::regclass, NULL, NULL, timestamptz 'infinity', timestamptz 'infinity')
         ), spaces AS (
             SELECT lag(r.high) OVER keys AS low, r.low AS high,
                    lag(r.ends, 1, '-infinity') OVER keys AS starts, r.starts AS ends
@@ -67,12 +79,7 @@ BEGIN
                                              least(g.ends, until) - interval '1 us') last
         ORDER BY g.starts
     LOOP
-        IF gap.total > most THEN
-            RAISE program_limit_exceeded USING
-                MESSAGE = 'too many partitions',
-                DETAIL = format('The call would create %s; the limit is %s.', gap.total, most),
-                HINT = 'Use a longer step, or cover the time in several transactions.';
-        END IF;
+        PERFORM _timeid.check_partition_count(gap.total);
         FOR n IN 0 .. gap.last - gap.first LOOP
             starts := greatest(_timeid.step_start(origin, step, gap.first + n),
                                gap.starts, start_of_time);
@@ -83,12 +90,12 @@ BEGIN
             high := CASE WHEN ends >= gap.ends THEN gap.high
                          WHEN ends >= end_of_time THEN coalesce(gap.high, 'MAXVALUE')
                          ELSE _timeid.bound_at(key_type, ends) END;
+            ends := least(ends, gap.ends);
             RETURN NEXT;
         END LOOP;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION
-    _timeid.missing_partitions(regclass, regtype, interval, timestamptz, timestamptz) IS
+COMMENT ON FUNCTION _timeid.missing_partitions IS
     'Internal: the bounds of the partitions that a table lacks between two times';
 

@@ -1,4 +1,4 @@
--- What the migration's functions pass to each other.
+-- What the functions of the migration and of the advisor pass to each other.
 
 -- A column that holds values of the key. Each partition or heir of a table has its own entry.
 CREATE TYPE _timeid.linked_column AS (
@@ -39,6 +39,7 @@ CREATE TYPE _timeid.migration AS (
     keys text,
     doubts text,
     recorded jsonb,        -- see manifest.sql; NULL until it has begun
+    blind_writes bigint,   -- see sync.sql
     columns _timeid.linked_column[],
     twins jsonb,           -- the twin's name for each "oid attnum"
     twin_pattern text,     -- regular expressions for the names of twins,
@@ -73,6 +74,7 @@ COMMENT ON TYPE _timeid.action IS 'Internal: something that remains to be done o
 
 CREATE TYPE _timeid.pass AS (
     label text,        -- the table's name, as the caller writes it
+    tables regclass[], -- those that it reads
     recorded jsonb,
     fill text,
     ending text,
@@ -88,4 +90,18 @@ CREATE TYPE _timeid.pass AS (
     is_over boolean
 );
 COMMENT ON TYPE _timeid.pass IS 'Internal: how far the backfill of one table has come';
+
+CREATE TYPE _timeid.table_column AS (
+    rel regclass,
+    attnum smallint,
+    name name,
+    type regtype,            -- under any domains
+    declared_type text,
+    collation_oid oid,
+    is_in_partition boolean,
+    calls text[],            -- the kinds of function in its default
+    is_time_ordered boolean, -- by its default
+    is_scrambled boolean
+);
+COMMENT ON TYPE _timeid.table_column IS 'Internal: a column that the advisor looks at';
 

@@ -58,10 +58,10 @@ AS $$
     FROM twins
     UNION ALL
     -- Partitions first, which keep names of their own that way.
-    SELECT 'require', CASE WHEN is_top THEN 1 ELSE 0 END, coalesce(description, object), rel, NULL, ARRAY[CASE
+    SELECT 'require', CASE WHEN is_top THEN 1 ELSE 0 END, coalesce(description, object), rel, NULL, ARRAY[_timeid.in_default_path(rel, CASE
         WHEN conname IS NULL THEN format('ALTER TABLE %s%s ALTER COLUMN %I SET NOT NULL',
                                          CASE WHEN has_rows THEN 'ONLY ' END, rel, name)
-        WHEN NOT is_inherited THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', rel, conname, definition) END]
+        WHEN NOT is_inherited THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', rel, conname, definition) END)]
     FROM not_nulls
     UNION ALL
     SELECT 'attach', 0, object, rel, NULL, ARRAY[

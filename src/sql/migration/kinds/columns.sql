@@ -30,10 +30,10 @@ AS $$
     WITH moved AS MATERIALIZED (
         SELECT *, format('column %I of table %s', name, rel) AS object,
                format('ALTER TABLE %s ', rel) AS alter_table,
-               -- Once valid, it shows that no row was missed.
-               format('ALTER TABLE %s ADD CONSTRAINT %I CHECK ((%I IS NULL) = (%2$I IS NULL)) NOT VALID',
+               -- It only records which two belong together.
+               format('ALTER TABLE %s ADD CONSTRAINT %I CHECK (num_nulls(%I, %2$I) >= 0) NOT VALID',
                       rel, twin, name) AS add_pair,
-               (SELECT convalidated FROM pg_constraint WHERE (conrelid, conname) = (rel, twin)) AS is_valid
+               EXISTS (SELECT FROM pg_constraint WHERE (conrelid, conname) = (rel, twin)) AS is_paired
         FROM _timeid.moved(m)
     )
     SELECT recording.* FROM moved, _timeid.record_twin(m, 'column', rel, twin) recording
@@ -41,15 +41,12 @@ AS $$
     SELECT 'prepare', 2, object, rel, NULL, ARRAY[
         CASE WHEN NOT has_twin THEN alter_table || format('ADD COLUMN %I %s', twin, m.new_type) END,
         add_pair]
-    FROM moved WHERE is_top AND (is_valid IS NULL OR m.recorded IS NULL)
+    FROM moved WHERE is_top AND (NOT is_paired OR m.recorded IS NULL)
     UNION ALL
     SELECT 'pretend', 0, object, rel, NULL, ARRAY[
         alter_table || format('ADD COLUMN %I %s NOT NULL DEFAULT %L', twin, m.new_type, repeat('0', 32)),
         add_pair]
     FROM moved WHERE is_top
-    UNION ALL
-    SELECT 'validate', 0, object, rel, NULL, ARRAY[format('VALIDATE CONSTRAINT %I', twin)]
-    FROM moved WHERE has_rows AND is_valid IS NOT TRUE
     UNION ALL
     SELECT 'switch', 0, object, rel, NULL, CASE WHEN is_top THEN ARRAY[
         CASE WHEN is_key AND NOT m.keeps_values THEN alter_table || format('ALTER COLUMN %I DROP NOT NULL', name) END,

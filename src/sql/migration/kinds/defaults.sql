@@ -8,6 +8,7 @@ AS $$
 DECLARE
     new uuid;
 BEGIN
+    PERFORM _timeid.load_index_expressions(tbl);
     EXECUTE format('SELECT %I FROM %s WHERE %I = $1::%s', key, tbl, old_key, format_type(lookup_type, -1))
         INTO new USING old;
     EXECUTE format('ALTER TABLE ONLY %s ALTER COLUMN %I SET DEFAULT %L', rel, link,

@@ -2,15 +2,11 @@
 -- of its old values, which the backfill and the triggers have seen to. So a new foreign key holds
 -- exactly where the old one did. A twin would hold up writers whose link comes before its row.
 
-CREATE FUNCTION _timeid.add_proven_foreign_key(statement text) RETURNS void
-    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_add_proven_foreign_key';
-COMMENT ON FUNCTION _timeid.add_proven_foreign_key IS 'Internal: adds a foreign key, and reads no row';
-
 CREATE FUNCTION _timeid.foreign_key_actions(m _timeid.migration) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH keys AS MATERIALIZED (
-        SELECT description, depth, fk.conrelid::regclass AS rel, fk.conname, fk.conparentid = 0 AS is_top,
+        SELECT fk.oid, description, depth, fk.conrelid::regclass AS rel, fk.conname, fk.conparentid = 0 AS is_top,
                -- There is one more for each partition of the table that it points at.
                coalesce(parent.confrelid = fk.confrelid, true) AS is_declared,
                pg_get_constraintdef(fk.oid) AS definition,
@@ -29,8 +25,8 @@ AS $$
            ARRAY[CASE WHEN is_top THEN format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname) END]
     FROM keys
     UNION ALL
-    -- Partitions first, which keep their own names that way.
-    SELECT 'attach', 1000 - level, description, rel, NULL, ARRAY[
+    -- Partitions first, which keep their own names that way. Actions fire in order of creation.
+    SELECT 'attach', 1000 + row_number() OVER (ORDER BY level DESC, oid)::integer, description, rel, NULL, ARRAY[
         format('SELECT _timeid.add_proven_foreign_key(%s)',
                _timeid.quote(format('ALTER TABLE %s ADD CONSTRAINT %I %s', rel, conname, definition)))]
     FROM keys WHERE is_declared

@@ -1,14 +1,5 @@
 -- Triggers and rules are replayed, if they name a moved column or are on a view that does.
 
-CREATE FUNCTION _timeid.firing_sql(rel regclass, kind text, name name, state "char") RETURNS text
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT format('ALTER TABLE %s %s %s %I', rel,
-                  CASE state WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA'
-                             WHEN 'A' THEN 'ENABLE ALWAYS' ELSE 'ENABLE' END, kind, name)
-$$;
-COMMENT ON FUNCTION _timeid.firing_sql IS 'Internal: a statement that sets when a trigger or rule fires';
-
 CREATE FUNCTION _timeid.trigger_actions(m _timeid.migration) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -33,9 +24,13 @@ AS $$
     JOIN pg_proc ON pg_proc.oid = tgfoid,
     _timeid.obstacle(format('trigger %I on table %s', tgname, rel),
                      'copies a whole row by position; name its columns') obstacle
-    WHERE prosrc ~* ('insert\s+into[^;]*(select|,|values\s*\()\s*('
-        '\(?(new|old|\$\d)\)?\.\*(?!\s*\)\s*\))|(\w+\.)?\*[^;]*\m(from|join)\s+(\w+\.)?"?('
-        || _timeid.any_of(array_remove(ARRAY[relname, tgoldtable, tgnewtable], NULL)) || ')\M)')
+    WHERE prosrc ~* format(
+        'insert\s+into([^;]*(select|,|values\s*\()\s*\(?(%s)\)?\.\*(?!\s*\)\s*\))'
+        '|((?!select)[^;])*select((?!from|where|select)[^;])*(?<=[\s,.])\*(?=\s*(,|from))[^;]*\m(from|join)\s+(\w+\.)?"?(%s)\M)',
+        -- The row, and any variable that is given it.
+        (SELECT concat_ws('|', 'new|old|\$\d', string_agg(match[1], '|'))
+         FROM regexp_matches(prosrc, '(\w+)\s*:?=\s*(?:new|old)\s*;', 'gi') match),
+        _timeid.any_of(array_remove(ARRAY[relname, tgoldtable, tgnewtable], NULL)))
 $$;
 COMMENT ON FUNCTION _timeid.trigger_actions IS 'Internal: a kind';
 

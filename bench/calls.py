@@ -18,6 +18,8 @@ from server import Connection
 
 CAP_PER_SECOND = 1_024_000
 FLOOR = "bench_floor()"
+# Each does only what its generator cannot do without.
+LIMITS = {OUR_V7: "bench_uuid_limit()", MANY_WORKERS: "bench_snowflake_limit()"}
 KEY = "'thirty-two bytes, as for AES-256'"
 
 
@@ -72,6 +74,8 @@ def prepare(connection: Connection, rows: int) -> None:
     # In a subquery's select list, generate_series has no tuplestore to hide the differences.
     connection.execute(
         f"""CREATE FUNCTION {FLOOR} RETURNS bigint LANGUAGE c AS 'bench_floor';
+            CREATE FUNCTION {LIMITS[OUR_V7]} RETURNS uuid LANGUAGE c AS 'bench_floor';
+            CREATE FUNCTION {LIMITS[MANY_WORKERS]} RETURNS bigint LANGUAGE c AS 'bench_floor';
             CREATE TEMP VIEW series AS SELECT generate_series(1, {rows}) AS n;
             SET temp_buffers = '1GB'"""
     )
@@ -97,7 +101,9 @@ def run(context: Context) -> None:
         if (has_pgcrypto or "gen_random_bytes" not in contest.theirs.expression)
         and (BUILT_IN_V7 in generators or contest.theirs.expression != BUILT_IN_V7.expression)
     ]
-    calls = [Call(FLOOR), *generators.values()]
+    calls = [Call(FLOOR)]
+    for key, call in generators.items():
+        calls += [call, *([Call(LIMITS[key])] if key in LIMITS else [])]
     calls += [call for contest in contests for call in (contest.ours, contest.theirs)]
     samples = interleave(
         "calls",
@@ -109,6 +115,8 @@ def run(context: Context) -> None:
     key_cost = {key: cost[call] for key, call in generators.items()}
     key_samples = {key: samples[call] for key, call in generators.items()}
 
+    for key, limit in LIMITS.items():
+        report.at_most(f"{key.name} against its limit", ratio(key_samples[key], samples[Call(limit)]), 1.15)
     if BUILT_IN_V7 in key_cost:
         report.at_least(
             "UUIDv7 against built-in `uuidv7()`",
@@ -135,7 +143,12 @@ def run(context: Context) -> None:
 
     by_cost = {key.name: key_cost[key] for key in sorted(key_cost, key=key_cost.__getitem__)}
     table = Table("Cost per id", ["Generator", "ns per row", "Million per second"])
-    for name, nanos in {"floor: a C function returning 0": cost[Call(FLOOR)], **by_cost}.items():
+    bounds = {
+        "floor: a C function returning 0": cost[Call(FLOOR)],
+        "limit: the clock and one compare-and-swap": cost[Call(LIMITS[MANY_WORKERS])],
+        "limit: the clock and 16 bytes": cost[Call(LIMITS[OUR_V7])],
+    }
+    for name, nanos in {**bounds, **by_cost}.items():
         table.rows.append([name, f"{nanos:,.0f}", f"{1000 / nanos:.2f}"])
     ours = {key.name for key in context.keys if key.is_ours}
     report.panels.append(Bars("Nanoseconds per id", by_cost, ours))

@@ -5,6 +5,7 @@ import re
 from context import Context
 from keys import (
     BUILT_IN_V4,
+    CACHED_SEQUENCE,
     ONE_WORKER,
     OUR_SNOWFLAKE,
     OUR_V7,
@@ -17,14 +18,14 @@ from keys import (
 from report import Bars, Table, interleave, medians, ratio, seconds
 from server import Connection
 
-CLIENTS = (1, 2, 8)
+CLIENTS = (1, 8)
 
 
 def contenders(context: Context) -> list[Key]:
     return [
         key
         for key in context.keys
-        if key not in (ONE_WORKER, MANY_WORKERS, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)
+        if key not in (ONE_WORKER, CACHED_SEQUENCE, MANY_WORKERS, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)
     ]
 
 
@@ -106,9 +107,12 @@ def measure_transactions(context: Context, clients: int) -> dict[Key, list[float
 
 
 def run_transactions(context: Context) -> None:
+    # Or the disk's noise would decide it.
+    context.server.configure({"synchronous_commit": "off"})
     samples = {clients: measure_transactions(context, clients) for clients in CLIENTS}
+    context.server.configure({"synchronous_commit": None})
     table = Table(
-        "Single-row transactions per second",
+        "Single-row transactions per second, without synchronous commit",
         ["Primary key", *(f"{clients} client{'s' * (clients > 1)}" for clients in CLIENTS)],
     )
     for key in contenders(context):

@@ -48,6 +48,7 @@ MANY_WORKERS = Key(
 )
 ONE_WORKER = Key("timeid Snowflake, 1 worker", "bigint", "snowflake_next()", True, worker_count=1)
 SEQUENCE = Key("nextval() or identity", "bigint", "nextval('counter')")
+CACHED_SEQUENCE = Key("nextval() with CACHE 1000", "bigint", "nextval('cached_counter')")
 BUILT_IN_V7 = Key("built-in uuidv7()", "uuid", "pg_catalog.uuidv7()")
 BUILT_IN_V4 = Key("built-in UUIDv4", "uuid", "pg_catalog.gen_random_uuid()")
 PLPGSQL_V7 = Key("PL/pgSQL UUIDv7", "uuid", "plpgsql_uuidv7()")
@@ -68,8 +69,9 @@ def install_extension(connection: Connection, name: str) -> bool:
 def install_keys(connection: Connection) -> list[Key]:
     """Returns those that this server has."""
     connection.execute("CREATE SEQUENCE counter; CREATE SEQUENCE peer_counter;" + SNIPPETS)
+    connection.execute("CREATE SEQUENCE cached_counter CACHE 1000")
     # Those with the closest race run next to each other.
-    keys = [OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, ONE_WORKER, BUILT_IN_V4]
+    keys = [OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, CACHED_SEQUENCE, ONE_WORKER, BUILT_IN_V4]
     if connection.info.server_version >= 180000:
         keys.append(BUILT_IN_V7)
     keys += [key for name, key in PEERS.items() if install_extension(connection, name)]

@@ -12,6 +12,7 @@ import inserts
 import migration
 import partitions
 import ranges
+import slow_disk
 from context import Context
 from keys import install_keys
 from report import Report, progress
@@ -25,6 +26,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "inserts": inserts.run_bulk,
     "large-inserts": inserts.run_large,
     "pgbench": inserts.run_transactions,
+    "slow-disk": slow_disk.run,
     "ranges": ranges.run,
     "planning": ranges.run_planning,
     "partitions": partitions.run,

@@ -44,3 +44,12 @@ groups:
           description: >-
             They can issue the same Snowflake. Find them in snowflake_worker_info, and give each a
             timeid.worker_id of its own.
+
+      - alert: SnowflakeHorizonHeldBack
+        expr: max by (instance) (snowflake_horizon_age_seconds) > 300
+        labels:
+          severity: warning
+        annotations:
+          summary: 'A transaction on {{ $labels.instance }} holds back snowflake_horizon()'
+          description: >-
+            Readers that follow it see no newer row. Find it in snowflake_horizon_holders().

@@ -115,3 +115,20 @@ tests:
     alert_rule_test:
       - {alertname: SnowflakeWorkerIdShared, eval_time: 5m, exp_alerts: []}
       - {alertname: SnowflakeWorkerIdShared, eval_time: 7m, exp_alerts: []}
+
+  - name: a holder fires after five minutes, and clears when it ends
+    interval: 1m
+    input_series:
+      - series: snowflake_horizon_age_seconds{instance="a"}
+        values: 0+60x7 0x3
+    alert_rule_test:
+      - {alertname: SnowflakeHorizonHeldBack, eval_time: 5m, exp_alerts: []}
+      - alertname: SnowflakeHorizonHeldBack
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: A transaction on a holds back snowflake_horizon()
+              description: >-
+                Readers that follow it see no newer row. Find it in snowflake_horizon_holders().
+      - {alertname: SnowflakeHorizonHeldBack, eval_time: 8m, exp_alerts: []}

@@ -36,6 +36,11 @@ inline ClockReading read_clock() noexcept {
     return ClockReading{std::chrono::seconds{now.tv_sec} + nanoseconds{now.tv_nsec}};
 }
 
+/// Never goes back, whatever the clock does.
+inline milliseconds read_uptime() noexcept {
+    return std::chrono::floor<milliseconds>(std::chrono::steady_clock::now().time_since_epoch());
+}
+
 inline void store(Uuid id, unsigned char* out) noexcept {
     store_big_endian(id.bits, out);
 }

@@ -38,6 +38,22 @@ TimeidClaimStatus core_generator_claim(TimeidLifetime* lifetime, const TimeidSet
     return claim.status;
 }
 
+void core_lane_open(TimeidLane* lane, const TimeidSettings* settings,
+                    const TimeidClaim* claim) noexcept {
+    const int worker = static_cast<int>(claim->id >> kWorkerShift & TIMEID_MAX_WORKER_ID);
+    *lane = {true,          settings->worker_id, worker,
+             claim->resets, claim->time,         claim->id & ~std::int64_t{TIMEID_MAX_SEQUENCE}};
+}
+
+int64_t core_lane_claim(TimeidLifetime* lifetime, const TimeidLane* lane) noexcept {
+    const std::int64_t id = lifetime->generator.claim_in_lane(*lane, [] { return read_clock(); });
+    return lifetime->resets() == lane->resets ? id : -1;
+}
+
+int64_t core_generator_floor(const TimeidLifetime* lifetime) noexcept {
+    return unix_ms(lifetime->generator.floor());
+}
+
 void core_generator_raise_floor(TimeidLifetime* lifetime, int64_t time) noexcept {
     lifetime->generator.raise_floor(instant(time));
 }
@@ -60,8 +76,14 @@ bool core_fence_is_ours(const TimeidLifetime* lifetime, int64_t fence) noexcept 
     return lifetime->wrote(Fence::unpack(fence));
 }
 
-int64_t core_fence_covering(int64_t fence, int64_t time) noexcept {
-    return Fence::unpack(fence).covering(instant(time)).pack();
+int64_t core_fence_covering(int64_t fence, int64_t time, int64_t last_flush_ms) noexcept {
+    return Fence::unpack(fence)
+        .covering(instant(time), lead_for(milliseconds{last_flush_ms}))
+        .pack();
+}
+
+int64_t core_fence_renewal_time(int64_t reserved, int64_t last_flush_ms) noexcept {
+    return unix_ms(renewal_time(instant(reserved), lead_for(milliseconds{last_flush_ms})));
 }
 
 int64_t core_fence_reserved(int64_t fence) noexcept {

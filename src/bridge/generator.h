@@ -23,6 +23,14 @@ CORE_API TimeidClaimStatus core_generator_claim(TimeidLifetime* lifetime,
                                                 const TimeidSettings* settings, int64_t at_least,
                                                 TimeidClaim* out) CORE_NOEXCEPT;
 
+/* Opens the lane of an id that has passed all checks. */
+CORE_API void core_lane_open(TimeidLane* lane, const TimeidSettings* settings,
+                             const TimeidClaim* claim) CORE_NOEXCEPT;
+
+/* Negative if the lane has ended. */
+CORE_API int64_t core_lane_claim(TimeidLifetime* lifetime, const TimeidLane* lane) CORE_NOEXCEPT;
+
+CORE_API int64_t core_generator_floor(const TimeidLifetime* lifetime) CORE_NOEXCEPT;
 CORE_API void core_generator_raise_floor(TimeidLifetime* lifetime, int64_t time) CORE_NOEXCEPT;
 CORE_API uint64_t core_generator_count(TimeidLifetime* lifetime) CORE_NOEXCEPT;
 
@@ -33,7 +41,9 @@ CORE_API TimeidAdoptionStatus core_fence_adopt(TimeidLifetime* lifetime, int64_t
                                                int64_t* ahead_ms) CORE_NOEXCEPT;
 
 CORE_API bool core_fence_is_ours(const TimeidLifetime* lifetime, int64_t fence) CORE_NOEXCEPT;
-CORE_API int64_t core_fence_covering(int64_t fence, int64_t time) CORE_NOEXCEPT;
+CORE_API int64_t core_fence_covering(int64_t fence, int64_t time,
+                                     int64_t last_flush_ms) CORE_NOEXCEPT;
+CORE_API int64_t core_fence_renewal_time(int64_t reserved, int64_t last_flush_ms) CORE_NOEXCEPT;
 CORE_API int64_t core_fence_reserved(int64_t fence) CORE_NOEXCEPT;
 
 typedef enum TimeidResetStatus {

@@ -23,11 +23,11 @@ Adoption Lifetime::adopt(Fence stored, Instant now, milliseconds max_skew, bool 
 
     const milliseconds ahead = stored.reserved - now;
     if (stored.reserved > kEpoch && ahead > milliseconds{0}) {
-        if (ahead > (has_waited ? max_skew : kFenceLead + max_skew)) {
+        if (ahead > (has_waited ? max_skew : kMostLead + max_skew)) {
             return {TIMEID_FENCE_TOO_FAR_AHEAD, stored, ahead};
         }
         if (!has_waited) {
-            return {TIMEID_FENCE_WAIT, stored, ahead};
+            return {TIMEID_FENCE_WAIT, stored, std::min(ahead, kMostLead)};
         }
     }
 
@@ -39,19 +39,21 @@ Adoption Lifetime::adopt(Fence stored, Instant now, milliseconds max_skew, bool 
 std::optional<ClockReset> Lifetime::reset_clock(Fence stored, Instant now, milliseconds max_skew,
                                                 std::uint64_t random) noexcept {
     const Instant limit = now + max_skew;
-    const Instant last_reserved_for = stored.reserved - kFenceLead;
-    const Instant abandoned = std::max(generator.latest(), last_reserved_for);
-    if (abandoned <= limit) {
+    // One that adopt() would wait out may be the honest lead of a slow disk.
+    const bool is_fence_too_far = stored.reserved - kMostLead > limit;
+    if (!is_fence_too_far && generator.latest() <= limit) {
         return std::nullopt;
     }
+    const Instant abandoned =
+        std::max(generator.latest(), is_fence_too_far ? stored.reserved - kLeastLead : kEpoch);
 
     resets_.fetch_add(1);
     generator.rewind(limit, now + milliseconds{1});
-    if (last_reserved_for <= limit) {
+    if (!is_fence_too_far) {
         return ClockReset{abandoned, stored};
     }
     // Other workers may be ahead by no more than the skew. Their ids stay covered.
-    return ClockReset{abandoned, {generator.latest() + kFenceLead, tag(stored, random)}};
+    return ClockReset{abandoned, {generator.latest() + kLeastLead, tag(stored, random)}};
 }
 
 }  // namespace timeid::snowflake

@@ -2,6 +2,7 @@
 // millisecond. This file decides what to do with one; src/pg/fence.c stores and locks it.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -10,8 +11,18 @@
 
 namespace timeid::snowflake {
 
-/// How far past an id a reservation reaches, and so how often it is written.
-inline constexpr milliseconds kFenceLead{TIMEID_FENCE_LEAD_MS};
+/// How far past an id a reservation reaches. The most is what a crash may have to wait out.
+inline constexpr milliseconds kLeastLead{1000};
+inline constexpr milliseconds kMostLead{8000};
+
+/// It is renewed halfway, and that half must last for a flush and the one queued ahead of it.
+constexpr milliseconds lead_for(milliseconds last_flush) noexcept {
+    return std::clamp(4 * last_flush, kLeastLead, kMostLead);
+}
+
+constexpr Instant renewal_time(Instant reserved, milliseconds lead) noexcept {
+    return reserved - lead / 2;
+}
 
 /// Stored as `milliseconds since the epoch << 22 | tag`. A new database holds zero.
 struct Fence {
@@ -29,9 +40,9 @@ struct Fence {
         return (reserved - kEpoch).count() << kTagBits | tag;
     }
 
-    /// The fence that allows an id at `time`; this one, if it already does.
-    constexpr Fence covering(Instant time) const noexcept {
-        return time < reserved ? *this : Fence{time + kFenceLead, tag};
+    /// The fence to have for an id at `time`; this one, until it is due for renewal.
+    constexpr Fence covering(Instant time, milliseconds lead = kLeastLead) const noexcept {
+        return time < renewal_time(reserved, lead) ? *this : Fence{time + lead, tag};
     }
 
     friend constexpr bool operator==(const Fence&, const Fence&) = default;

@@ -17,12 +17,12 @@ void Generator::raise_floor(Instant time) noexcept {
     raise_to(floor_, time);
 }
 
-Instant Generator::latest() const noexcept {
-    Instant latest = floor_.load();
+Instant Generator::last_used() const noexcept {
+    Slot last;
     for (const auto& word : slots_) {
-        latest = std::max(latest, Slot{word.load()}.time());
+        last.word = std::max(last.word, word.load());
     }
-    return latest;
+    return last.word == 0 ? kEpoch - milliseconds{1} : last.time();
 }
 
 identity::WorkerSet Generator::workers_used_since(Instant time) const noexcept {

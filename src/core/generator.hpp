@@ -66,11 +66,34 @@ class Generator {
         }
     }
 
+    /// What claim() would give while the lane's millisecond lasts, or else -1. The workers before
+    /// the lane's are full, as long as the first is still in that millisecond.
+    template <class Clock>
+    std::int64_t claim_in_lane(const TimeidLane& lane, Clock read_clock) noexcept {
+        const Instant time = instant(lane.time);
+        // The clock first, since the compare-and-swap would have to wait for it in any case.
+        const bool is_current =
+            static_cast<std::uint64_t>((read_clock() - time).count()) < 1'000'000;
+        const std::uint64_t empty = Slot::of(time, 0).word;
+        std::uint64_t word = slots_[lane.worker].load();
+        const std::uint64_t taken = word - empty;
+        if (is_current && taken <= TIMEID_MAX_SEQUENCE && floor_.load() <= time &&
+            slots_[lane.first_worker].load() - empty <= TIMEID_MAX_SEQUENCE + 1 &&
+            slots_[lane.worker].compare_exchange_strong(word, word + 1)) [[likely]] {
+            return lane.first_id + static_cast<std::int64_t>(taken);
+        }
+        return -1;
+    }
+
+    Instant floor() const noexcept { return floor_.load(); }
+
     /// No later claim, under any worker id, is earlier than `time`.
     void raise_floor(Instant time) noexcept;
 
-    /// The latest millisecond that any worker or the floor has reached.
-    Instant latest() const noexcept;
+    /// The latest millisecond that any worker has reached; before the epoch if there is none.
+    Instant last_used() const noexcept;
+
+    Instant latest() const noexcept { return std::max(floor(), last_used()); }
 
     identity::WorkerSet workers_used_since(Instant time) const noexcept;
 

@@ -8,7 +8,6 @@ enum {
     TIMEID_MAX_REGION_ID = 7,
     TIMEID_MAX_WORKER_ID = 1023,
     TIMEID_MAX_SEQUENCE = 1023,
-    TIMEID_FENCE_LEAD_MS = 1000,
 
     /* Radix conversion is quadratic and cannot be cancelled, so its input is capped. */
     TIMEID_BASE62_MAX_BYTES = 8192,

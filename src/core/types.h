@@ -4,6 +4,7 @@
 #define TIMEID_CORE_TYPES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct TimeidSnowflakeParts {
@@ -75,6 +76,30 @@ typedef enum TimeidClaimStatus {
     TIMEID_CLAIM_CLOCK_BEHIND, /* the millisecond is more than the skew ahead of the clock */
     TIMEID_CLAIM_OUT_OF_RANGE, /* the layout cannot hold it */
 } TimeidClaimStatus;
+
+/* Where a backend's last id came from. While it is open, the next can come from there unchecked. */
+typedef struct TimeidLane {
+    bool is_open;
+    int first_worker;
+    int worker;
+    uint32_t resets;
+    int64_t time;
+    int64_t first_id; /* of that worker and millisecond */
+} TimeidLane;
+
+/* A transaction that has drawn ids, none of them before `since`. */
+typedef struct TimeidHolder {
+    uint64_t xid;
+    int64_t since;
+    uint32_t database;
+} TimeidHolder;
+
+/* It sees the transactions below `xmax`, but for those that were running. */
+typedef struct TimeidSnapshot {
+    uint64_t xmax;
+    const uint32_t* running;
+    size_t running_count;
+} TimeidSnapshot;
 
 typedef enum TimeidAdoptionStatus {
     TIMEID_FENCE_ALREADY_OURS,

@@ -45,25 +45,39 @@ class Generator {
   public:
     /// Empty while the clock is before 1970.
     constexpr std::optional<Uuid> next(ClockReading now, std::uint64_t random) noexcept {
-        if (now < kFirstInstant) {
+        constexpr std::uint64_t kNanosPerMilli = 1'000'000;
+        constexpr std::uint64_t kRandomMask = (std::uint64_t{1} << kRandomBits) - 1;
+        if (now < kFirstInstant) [[unlikely]] {
             return std::nullopt;
         }
-        constexpr std::uint64_t kNanosPerMilli = 1'000'000;
+        // Only a new millisecond costs a division of the whole reading.
         const auto nanos = static_cast<std::uint64_t>(now.time_since_epoch().count());
-        const std::uint64_t fraction = (nanos % kNanosPerMilli << kFractionBits) / kNanosPerMilli;
-        const std::uint64_t ticks = nanos / kNanosPerMilli << kFractionBits | fraction;
+        if (nanos - millisecond_ * kNanosPerMilli >= kNanosPerMilli) [[unlikely]] {
+            millisecond_ = nanos / kNanosPerMilli;
+        }
+        const std::uint64_t fraction =
+            ((nanos - millisecond_ * kNanosPerMilli) << kFractionBits) / kNanosPerMilli;
 
-        // One draw serves both candidates, because only one of them is ever shown.
-        const uint128 fresh = uint128{ticks} << kRandomBits | (random & low_bits(kRandomBits));
-        const uint128 stepped = last_ + 1 + (random & low_bits(kStepBits));
+        // One draw serves both candidates, because only one of them is ever shown. They are kept
+        // with their random bits in the top of the low word, where a step carries by itself.
+        const uint128 fresh = uint128{millisecond_ << kFractionBits | fraction} << 64 | random << 2;
+        const uint128 stepped =
+            last_ + ((1 + (random & kRandomMask >> (kRandomBits - kStepBits))) << 2);
         last_ = std::max(fresh, stepped);
-        return Uuid::with_payload(kVersion, last_);
+
+        const auto ticks = static_cast<std::uint64_t>(last_ >> 64);
+        const std::uint64_t high =
+            ticks >> kFractionBits << 16 | kVersion << kFractionBits | (ticks & 0xFFF);
+        const std::uint64_t low =
+            std::uint64_t{0b10} << kRandomBits | static_cast<std::uint64_t>(last_) >> 2;
+        return Uuid{uint128{high} << 64 | low};
     }
 
   private:
     static constexpr int kStepBits = 56;
 
     uint128 last_ = 0;
+    std::uint64_t millisecond_ = 0;
 };
 
 }  // namespace timeid::uuidv7

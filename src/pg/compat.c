@@ -4,6 +4,10 @@
 #include "access/xact.h"
 #include "commands/defrem.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
+#include "postmaster/autovacuum.h"
+#include "replication/walsender.h"
+#include "storage/proc.h"
 #include "tcop/pquery.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
@@ -61,6 +65,32 @@ bool
 is_running_alter_system(void)
 {
 	return ActivePortal != NULL && ActivePortal->commandTag == CMDTAG_ALTER_SYSTEM;
+}
+
+int
+max_backends(void)
+{
+#if PG_VERSION_NUM >= 150000
+	return MaxBackends;
+#else
+	return MaxConnections + autovacuum_max_workers + 1 + max_worker_processes + max_wal_senders;
+#endif
+}
+
+int
+backend_number(void)
+{
+	return (int) (MyProc - ProcGlobal->allProcs);
+}
+
+uint32
+local_transaction_id(void)
+{
+#if PG_VERSION_NUM >= 170000
+	return MyProc->vxid.lxid;
+#else
+	return MyProc->lxid;
+#endif
 }
 
 bool

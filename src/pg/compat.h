@@ -29,6 +29,14 @@ extern bool was_set_without_right(const SettingRecord *record);
 
 extern bool is_running_alter_system(void);
 
+/* Also while a library is being preloaded. */
+extern int max_backends(void);
+
+/* From 0 to max_backends() - 1. */
+extern int backend_number(void);
+
+extern uint32 local_transaction_id(void);
+
 /* Whether a rollback would discard what is written to the relation, and bring back its old file. */
 extern bool has_uncommitted_storage(Relation relation);
 

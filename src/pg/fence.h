@@ -9,8 +9,8 @@
 typedef struct KnownFence
 {
 	bool is_adopted; /* the generator is past all that earlier lifetimes reserved */
-	int64 reserved;
-	uint32 resets; /* `reserved` holds only until the next snowflake_reset_clock() */
+	int64 renew_at;  /* ids before this are covered */
+	uint32 resets;   /* `renew_at` holds only until the next snowflake_reset_clock() */
 } KnownFence;
 
 extern KnownFence known_fence;
@@ -18,11 +18,14 @@ extern KnownFence known_fence;
 /* Makes a fence that was restarted cover `time` again. */
 extern void revive_fence(Oid caller, int64 time);
 
-/* Takes over the fence of an earlier lifetime or another server. May sleep for a second. */
+/* Takes over the fence of an earlier lifetime or another server. May sleep out its lead. */
 extern void adopt_fence(Oid caller);
 
 /* Makes the fence cover `time`. False if it needs adopting first. */
 extern bool extend_fence(Oid caller, int64 time);
+
+/* Gives what is on disk, which is past `time` if it can be. False if it needs adopting. */
+extern bool read_fence(Oid caller, int64 time, int64 *reserved);
 
 /* False if no time is too far ahead. */
 extern bool reset_fence(Oid caller, int64_t *abandoned);

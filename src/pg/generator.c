@@ -8,6 +8,8 @@
 #include "pg/clock.h"
 #include "pg/datum.h"
 #include "pg/fence.h"
+#include "pg/generator.h"
+#include "pg/holders.h"
 #include "pg/identity.h"
 #include "pg/members.h"
 #include "pg/shared.h"
@@ -21,9 +23,10 @@ GUARDED_ENTRY_POINT(timeid_snowflake_reset_clock);
 
 #define NO_ID (-1)
 
+TimeidLane lane = {0};
 static int64 last_id = NO_ID;
 
-/* On every call, not only those that write the fence, so that failure does not depend on timing. */
+/* Not only on calls that write the fence, so that failure does not depend on timing. */
 static inline void
 require_writable(const char *command)
 {
@@ -51,17 +54,17 @@ warn_once_of_default_worker(void)
 static inline bool
 is_fenced(Oid caller, const TimeidClaim *claim)
 {
-	return likely(claim->time < known_fence.reserved && claim->resets == known_fence.resets) ||
+	return likely(claim->time < known_fence.renew_at && claim->resets == known_fence.resets) ||
 		   extend_fence(caller, claim->time);
 }
 
-Datum
-timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
+static pg_noinline int64
+claim_with_all_checks(Oid caller)
 {
-	Oid caller = fcinfo->flinfo->fn_oid;
 	const Identity *identity;
 	int64 at_least = 0;
 
+	close_lane();
 	require_writable("snowflake_next()");
 	identity = current_identity(ERROR);
 	if (identity->source == TIMEID_WORKER_BY_DEFAULT)
@@ -77,10 +80,12 @@ timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
 		switch (core_generator_claim(shared_lifetime(), &identity->settings, at_least, &claim))
 		{
 			case TIMEID_CLAIM_ISSUED:
-				if (!is_fenced(caller, &claim))
+				/* The hold first: the fence may take long, and readers would pass the id meanwhile.
+				 */
+				if (!hold_horizon(claim.time) || !is_fenced(caller, &claim))
 					break;
-				last_id = claim.id;
-				PG_RETURN_INT64(claim.id);
+				core_lane_open(&lane, &identity->settings, &claim);
+				return claim.id;
 			case TIMEID_CLAIM_FULL:
 				pg_atomic_fetch_add_u64(&shared_state()->sequence_overflows, 1);
 				sleep_nanoseconds(claim.sleep_ns);
@@ -92,6 +97,19 @@ timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
 				report_snowflake_time_out_of_range(unix_ms_to_timestamp(claim.time));
 		}
 	}
+}
+
+Datum
+timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
+{
+	int64 id = likely(lane.is_open && !XactReadOnly)
+				   ? core_lane_claim((TimeidLifetime *) attached_state->lifetime, &lane)
+				   : NO_ID;
+
+	if (unlikely(id < 0))
+		id = claim_with_all_checks(fcinfo->flinfo->fn_oid);
+	last_id = id;
+	PG_RETURN_INT64(id);
 }
 
 /* For the SQL of 0.1.0. Later SQL has a name that 0.1.0's library lacks, which keeps that out. */

@@ -3,6 +3,8 @@
 
 #include "fmgr.h"
 
+#include "pg/fence_board.h"
+#include "pg/holders.h"
 #include "pg/planner/planner.h"
 #include "pg/settings.h"
 #include "pg/shared.h"
@@ -14,7 +16,8 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
-	static const Segment *const segments[] = {&generator_segment, NULL};
+	static const Segment *const segments[] = {&generator_segment, &fence_board_segment,
+											  &horizon_segment, NULL};
 
 	define_settings();
 	reserve_segments(segments);

@@ -4,8 +4,8 @@
 
 #include "pg/random.h"
 
-static uint64 buffer[4096 / sizeof(uint64)];
-static size_t words_left = 0;
+uint64 random_buffer[RANDOM_BUFFER_WORDS];
+size_t random_words_left = 0;
 
 void
 report_no_randomness(void)
@@ -16,11 +16,11 @@ report_no_randomness(void)
 static void
 discard_buffer(void)
 {
-	words_left = 0;
+	random_words_left = 0;
 }
 
-static pg_noinline void
-refill_buffer(void)
+void
+refill_random_buffer(void)
 {
 	static bool watching_forks = false;
 
@@ -29,15 +29,7 @@ refill_buffer(void)
 		ereport(ERROR, (errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory")));
 	watching_forks = true;
 
-	if (!pg_strong_random(buffer, sizeof(buffer)))
+	if (!pg_strong_random(random_buffer, sizeof(random_buffer)))
 		report_no_randomness();
-	words_left = lengthof(buffer);
-}
-
-uint64
-random_word(void)
-{
-	if (unlikely(words_left == 0))
-		refill_buffer();
-	return buffer[--words_left];
+	random_words_left = RANDOM_BUFFER_WORDS;
 }

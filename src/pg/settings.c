@@ -12,6 +12,7 @@
 #include "access/xact.h"
 
 #include "bridge/identity.h"
+#include "pg/generator.h"
 #include "pg/identity.h"
 #include "pg/settings.h"
 
@@ -94,6 +95,7 @@ static void
 forget_identity(const char *value, void *extra)
 {
 	cached_identity = NULL;
+	close_lane();
 }
 
 static void

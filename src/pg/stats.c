@@ -7,6 +7,7 @@
 #include "utils/timestamp.h"
 
 #include "pg/datum.h"
+#include "pg/holders.h"
 #include "pg/identity.h"
 #include "pg/shared.h"
 
@@ -53,6 +54,21 @@ append_workers(StringInfo out)
 						 identity->settings.region_id, identity->settings.worker_id + i);
 }
 
+static void
+append_horizon_age(StringInfo out)
+{
+	int64 now = timestamp_to_unix_ms(GetCurrentTimestamp());
+	int64 oldest = now;
+	ListCell *cell;
+
+	foreach (cell, open_holders())
+		oldest = Min(oldest, ((OpenHolder *) lfirst(cell))->holder.since);
+	append_header(out, "snowflake_horizon_age_seconds", "gauge",
+				  "Whole seconds since the oldest open transaction drew its first Snowflake.");
+	appendStringInfo(out, "snowflake_horizon_age_seconds " INT64_FORMAT "\n",
+					 (now - oldest) / 1000);
+}
+
 Datum
 timeid_snowflake_metrics(PG_FUNCTION_ARGS)
 {
@@ -71,6 +87,9 @@ timeid_snowflake_metrics(PG_FUNCTION_ARGS)
 
 	/* A standby issues nothing, and may rightly have its primary's worker id. */
 	if (!RecoveryInProgress())
+	{
+		append_horizon_age(&out);
 		append_workers(&out);
+	}
 	PG_RETURN_TEXT_P(cstring_to_text_with_len(out.data, out.len));
 }

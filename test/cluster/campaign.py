@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy
 import psycopg
 
+from followers import TABLE, Follower, Producer
 from server import Server, wait_until
 
 WORKER_OF_DATABASE = {"north": 10, "south": 20}
@@ -77,6 +78,8 @@ class Campaign:
             for database in WORKER_OF_DATABASE
             for number in range(2)
         ]
+        self.producers = [Producer(server, "north", f"{seed} {number}") for number in range(3)]
+        self.follower = Follower(server, "north", seed)
         # A jump ahead that lasts becomes the right time: undoing one takes a reset.
         self.right_offset = 0.0
         self.faults = Counter()
@@ -140,7 +143,7 @@ class Campaign:
 
     def freeze(self):
         # Further ahead than anything reserved, so that ids flow until the skew is used up.
-        self.right_offset += 6
+        self.right_offset += 12
         self.server.freeze_clock(time.time() + self.right_offset - 1)
 
     def jump_ahead(self):
@@ -151,6 +154,11 @@ class Campaign:
         self.server.shift_clock(self.right_offset + 1.5)
         time.sleep(0.02)
         self.server.shift_clock(self.right_offset)
+
+    def slow_flushes(self):
+        self.server.slow_disk(self.random.choice([50, 300]))
+        time.sleep(0.6)
+        self.server.slow_disk(self.random.choice([0, 20]))
 
     FAULTS = [
         terminate_backend,
@@ -165,9 +173,11 @@ class Campaign:
         freeze,
         jump_ahead,
         jump_ahead_and_return,
+        slow_flushes,
     ]
 
     def heal(self):
+        self.server.slow_disk(0)
         self.server.shift_clock(self.right_offset)
         self.server.configure({"timeid.worker_count": 2, "timeid.max_clock_skew": "1s"})
 
@@ -183,8 +193,9 @@ class Campaign:
         return sum(client.count for client in self.clients)
 
     def run(self, faults, ids, progress=lambda done: None):
-        for client in self.clients:
-            client.start()
+        threads = [*self.clients, *self.producers, self.follower]
+        for thread in threads:
+            thread.start()
         try:
             deck = []
             for done in range(1, faults + 1):
@@ -199,11 +210,13 @@ class Campaign:
                     self.wait_for_ids()
                     wait_until(lambda: self.count() >= ids * done / faults, "enough ids", 600)
                     progress(done)
+            goal = self.server.value("SELECT max(id) FROM events", dbname="north")
+            wait_until(lambda: self.follower.seen[-1] >= goal, "the follower has caught up")
         finally:
-            for client in self.clients:
-                client.stopping = True
-            for client in self.clients:
-                client.join(60)
+            for thread in threads:
+                thread.stopping = True
+            for thread in threads:
+                thread.join(60)
         return self
 
     def errors(self):
@@ -222,6 +235,7 @@ class Campaign:
             "duplicates": int((everything[1:] == everything[:-1]).sum()),
             "out of order": sum(int((ids[1:] <= ids[:-1]).sum()) for ids in histories),
             "of a wrong worker": sum(int(((off < 0) | (off >= 8)).sum()) for off in offsets),
+            "missed by the follower": self.follower.missed(),
             "undocumented errors": sum(
                 count
                 for error, count in self.errors().items()
@@ -231,12 +245,14 @@ class Campaign:
 
 
 def create_databases(server):
+    server.stop()
+    server.allow_slow_disk().configure({"max_prepared_transactions": 3}).start()
     for database, worker_id in WORKER_OF_DATABASE.items():
         server.execute(
             f"CREATE DATABASE {database}",
             f"ALTER DATABASE {database} SET timeid.worker_id = {worker_id}",
         )
-        server.execute("CREATE EXTENSION timeid", "CHECKPOINT", dbname=database)
+        server.execute("CREATE EXTENSION timeid", TABLE, "CHECKPOINT", dbname=database)
 
 
 def main():
@@ -263,7 +279,7 @@ def main():
     for title, counts in [
         ("Faults", campaign.faults),
         ("Errors", campaign.errors()),
-        (f"Of {campaign.count():,} ids", findings),
+        (f"Of {campaign.count():,} ids and {len(campaign.follower.seen):,} rows", findings),
     ]:
         print(f"\n{title}", *(f"{count:>12,}  {what}" for what, count in counts.items()), sep="\n")
     sys.exit(any(findings.values()))

@@ -22,6 +22,13 @@ extend_fence(Oid caller, int64 time)
 }
 
 bool
+read_fence(Oid caller, int64 time, int64 *reserved)
+{
+	*reserved = PG_INT64_MAX;
+	return true;
+}
+
+bool
 reset_fence(Oid caller, int64_t *abandoned)
 {
 	return false;

@@ -209,6 +209,19 @@ class Server:
         with self.connect(dbname) as connection:
             return connection.value(query, *params)
 
+    def allow_slow_disk(self) -> Server:
+        """From the next start on, slow_disk() can delay every flush."""
+        library = self.folder / "slow_disk.so"
+        source = Path(__file__).with_name("slow_disk.c")
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+        self.env["LD_PRELOAD"] = f"{self.env.get('LD_PRELOAD', '')} {library}"
+        self.env["SLOW_DISK_FILE"] = str(self.folder / "flush_ms")
+        self.slow_disk(0)
+        return self.configure({"fsync": "on", "wal_sync_method": "fdatasync"})
+
+    def slow_disk(self, milliseconds: int) -> None:
+        self._replace(self.folder / "flush_ms", str(milliseconds))
+
     def shift_clock(self, seconds: float) -> None:
         """Sets the server's clock running at this distance from the real one."""
         self._replace(self.folder / "clock", f"{seconds:+.6f}")

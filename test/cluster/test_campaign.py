@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -19,16 +20,19 @@ def server(make_server):
 
 
 def test_no_fault_brings_a_duplicate_or_disorder(server):
-    campaign = Campaign(server, seed=MAJOR, largest_batch=3000).run(faults=24, ids=300_000)
+    campaign = Campaign(server, seed=MAJOR, largest_batch=3000).run(faults=26, ids=300_000)
     assert not any(campaign.findings().values()), (campaign.findings(), campaign.errors())
     assert len(campaign.faults) == len(Campaign.FAULTS)
-    assert campaign.errors()["connection lost"] > 0
+    assert campaign.errors()["connection lost"] > 0 and len(campaign.follower.seen) > 100
 
 
-def test_checker_finds_duplicates_once_the_fence_is_taken_out(server):
+def rebuild(server, file, change):
+    """Has the server's databases use a build in which one file is changed."""
     build, pg_config = server.folder / "build", os.environ["PG_CONFIG"]
     shutil.copytree(Path(os.environ["TIMEID_SANDBOX"], "pg", "build"), build)
-    shutil.copy(Path(__file__).with_name("no_fence.c"), build / "src/pg/fence.c")
+    source = (build / file).read_text()
+    assert change(source) != source
+    (build / file).write_text(change(source))
     tools = subprocess.check_output([pg_config, "--bindir"], text=True).strip()
     subprocess.run(
         ["make", "-s", "-C", build, f"PG_CONFIG={pg_config}", "COPT="],
@@ -41,6 +45,25 @@ def test_checker_finds_duplicates_once_the_fence_is_taken_out(server):
             dbname=database,
         )
 
-    campaign = Campaign(server, seed=MAJOR, largest_batch=3000).run(faults=12, ids=100_000)
+
+def test_checker_finds_duplicates_once_the_fence_is_taken_out(server):
+    rebuild(server, "src/pg/fence.c", lambda _: Path(__file__).with_name("no_fence.c").read_text())
+    campaign = Campaign(server, seed=MAJOR, largest_batch=3000).run(faults=13, ids=100_000)
     assert campaign.findings()["duplicates"] > 0
     assert campaign.findings()["out of order"] > 0
+
+
+@pytest.mark.parametrize(
+    "part, without",
+    [
+        ("if (since == NOTHING_HELD)", "if (true)"),
+        ("\tremember_commit();", "\t(void) 0;"),
+        ("\thold_while_prepared();", "\t(void) 0;"),
+    ],
+    ids=["open", "just committed", "prepared"],
+)
+def test_follower_misses_rows_once_a_kind_of_holder_is_taken_out(server, part, without):
+    rebuild(server, "src/pg/holders.c", lambda source: source.replace(part, without))
+    campaign = Campaign(server, seed=MAJOR, largest_batch=30)
+    campaign.FAULTS = [lambda campaign: time.sleep(1)]
+    assert campaign.run(faults=4, ids=0).findings()["missed by the follower"] > 0

@@ -75,3 +75,17 @@ def test_api_role_looks_up_by_mask_and_cannot_read_the_key(example, db, connect_
     with fails("22023") as caught:
         client.execute("SELECT api.unmask(gen_random_uuid_v7())")
     assert key not in str(caught.value)
+
+
+def test_outbox_gives_each_consumer_every_event_once(example, db, connect_again):
+    assert example("outbox").count("ada") == 2
+    publish, take = "INSERT INTO outbox.events (payload) VALUES ('{}')", "SELECT payload FROM outbox.take(%s)"
+    with connect_again() as slow, slow.transaction():
+        slow.execute(publish.format(1))
+        db.execute(publish.format(2))
+        assert db.column(take, "email") == []
+    with db.transaction(force_rollback=True):
+        assert db.column(take, "email") == [1, 2]
+    assert [db.column(take, "email") for _ in range(2)] == [[1, 2], []]
+    db.execute("SELECT outbox.prune()")
+    assert db.column("SELECT payload FROM outbox.events ORDER BY id") == db.column(take, "search") == [1, 2]

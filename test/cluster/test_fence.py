@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,6 +76,36 @@ def test_fence_is_a_second_ahead_and_written_once_in_that_second(server):
     server.freeze_clock(moment + 1)
     next_id(first)
     assert server.value(FENCE) == stored + (1000 << 22)
+
+
+def test_others_carry_on_while_one_backend_renews_and_no_lock_timeout_fails(make_server):
+    server = make_server({"lock_timeout": "1ms", "synchronous_commit": "off"}, fake_clock=True)
+    server.stop()
+    server.allow_slow_disk().start().slow_disk(500)
+    moment = freeze_ahead(server)
+    first = min(in_parallel(lambda _: server.value(NEXT), range(3)))
+    lead = (server.value(FENCE) >> 22) - (first >> 23)
+    assert 2000 <= lead <= 8000
+
+    # The renewal is due, and its flush is as long as we like.
+    server.freeze_clock(moment + (lead - 1) // 1000)
+    renewer = server.connect()
+    server.slow_disk(3000)
+    flushing = "SELECT count(*) FROM pg_stat_activity WHERE wait_event ~* '^WAL(Sync|Write)' AND pid = %s"
+    with ThreadPoolExecutor() as pool:
+        renewal = pool.submit(next_id, renewer)
+        wait_until(lambda: server.value(flushing, renewer.info.backend_pid), "it flushes")
+        assert server.value(NEXT) > first and server.value("SELECT snowflake_horizon()") > first
+        assert not renewal.done()
+    server.slow_disk(0)
+    assert server.value("SELECT snowflake_reset_clock()") is None
+
+    # A crash waits out the long lead, and takes it for no fault of the clock.
+    reserved = unix_time(server.value(FENCE) >> 22 << 23)
+    assert reserved - unix_time(renewal.result()) >= 2
+    server.stop("immediate")
+    server.run_clock_from(reserved - 2.5)
+    assert unix_time(server.start().value(NEXT)) >= reserved
 
 
 def test_open_transaction_holds_up_nobody_and_leaves_lastval_alone(server):

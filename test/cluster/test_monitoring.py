@@ -59,7 +59,7 @@ def test_metrics_pass_promtool(db, connect_again):
 
 def test_alerts_use_only_metrics_that_the_server_has(db):
     used = set(re.findall(r"\bsnowflake_\w+\b(?!\()", ALERTS.read_text()))
-    assert len(used) == 3 and used <= {series.split("{")[0] for series in scrape(db)}
+    assert len(used) == 4 and used <= {series.split("{")[0] for series in scrape(db)}
 
 
 def test_counters_are_exact_across_backends_until_a_restart(make_server):

@@ -4,7 +4,8 @@
  * An atomic block makes at most one access to shared memory that the lock does not cover.
  *
  * Calls, reconnections and crashes are unlimited; only the clock's range bounds the search.
- * Left out: snowflake_advance(), snowflake_reset_clock(), DROP EXTENSION and changed settings.
+ * Left out: the lane and the fence board, which are short cuts to the same results, and
+ * snowflake_advance(), snowflake_reset_clock(), DROP EXTENSION and changed settings.
  *
  * The clock may show any time at each reading. With SOUND_CLOCK it never goes back.
  * Each BUG_ macro breaks one rule of the protocol; test_model.py wants every one caught.
@@ -26,7 +27,7 @@
 #define MAX_SKEW 1
 #endif
 #ifndef LEAD
-#define LEAD 2			/* kFenceLead */
+#define LEAD 2			/* kLeastLead and kMostLead */
 #endif
 
 #define MAX(a, b) ((a) > (b) -> (a) : (b))
@@ -161,7 +162,7 @@ inline extend_fence() {
 		lock_fence();
 		/* Only DROP EXTENSION can take an adopted fence away. */
 		assert(fence_tag == our_tag);
-		reserved = (time < fence_reserved -> fence_reserved : time + LEAD)
+		reserved = (time < fence_reserved - LEAD / 2 -> fence_reserved : time + LEAD)
 	}
 	store_and_remember()
 }
@@ -260,9 +261,12 @@ adopting:		adopt_fence();
 claiming:		claim();
 				if
 #ifndef BUG_NO_FENCE
-				:: time >= known_reserved -> extend_fence()
+				/* Ahead of need, unless another backend is at it. */
+				:: time >= known_reserved - LEAD / 2 -> extend_fence()
+				:: time < known_reserved
+#else
+				:: skip
 #endif
-				:: else
 				fi;
 				atomic {
 					hand_out();

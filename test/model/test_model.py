@@ -1,4 +1,4 @@
-"""Checks fence.pml with Spin. Needs no server: python3 -m pytest test/model"""
+"""Checks fence.pml and horizon.pml with Spin. Needs no server: python3 -m pytest test/model"""
 
 import os
 import re
@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-MODEL = Path(__file__).with_name("fence.pml")
 # With no skew allowed, the slightest false reading is an error.
 SOUND_CLOCK = "SOUND_CLOCK MAX_SKEW=0"
 
@@ -25,9 +24,9 @@ def search(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def search(macros, optimize="-O1"):
-        shutil.copy(MODEL, tmp_path)
-        run("spin", *(f"-D{macro}" for macro in macros.split()), "-a", MODEL.name)
+    def search(macros, optimize="-O1", model="fence.pml"):
+        shutil.copy(Path(__file__).with_name(model), tmp_path)
+        run("spin", *(f"-D{macro}" for macro in macros.split()), "-a", model)
         run("cc", optimize, "-w", "-DSAFETY", "-DMEMLIM=2048", "-o", "pan", "pan.c")
         # -b makes the depth limit an error, where it would cut the search short.
         report = run("./pan", "-b", "-m100000", "-w24")
@@ -79,3 +78,16 @@ def test_sound_clock_never_gives_a_skew_error(search):
 def test_broken_protocol_is_caught(search, bug, macros, promise):
     report = search(f"BUG_{bug} {macros}", optimize="-O0")
     assert f"assertion violated {promise} " in report
+
+
+def test_horizon_passes_no_row_that_its_snapshot_misses(search):
+    assert_exhaustive_and_clean(search("", model="horizon.pml"))
+
+
+@pytest.mark.parametrize(
+    "bug",
+    """NO_SLOT NO_SECOND_LOOK NO_HISTORY SLOT_CLEARED_FIRST NO_FLOOR PAST_THE_FENCE NO_FORGOTTEN
+       NO_RECOVERY NO_UNKNOWN_COMMIT""".split(),
+)
+def test_horizon_without_one_of_its_parts_is_caught(search, bug):
+    assert "assertion violated misses_no_row " in search(f"BUG_{bug}", "-O0", "horizon.pml")

@@ -22,16 +22,26 @@ TEST(Fence, StoredFormIsTimeThenTag) {
     EXPECT_EQ(Fence::unpack(last.pack()), last);
 }
 
-TEST(Fence, MovesOnlyForAnIdAtOrPastIt) {
+TEST(Fence, LeadFollowsTheDiskUpToItsCap) {
+    EXPECT_EQ(lead_for(0ms), 1s);
+    EXPECT_EQ(lead_for(250ms), 1s);
+    EXPECT_EQ(lead_for(1200ms), 4800ms);
+    EXPECT_EQ(lead_for(1min), 8s);
+}
+
+TEST(Fence, IsRenewedHalfwayAndNeverLowered) {
     const Fence fence{kSomeTime, 3};
-    EXPECT_EQ(fence.covering(kSomeTime - 1ms), fence);
+    EXPECT_EQ(fence.covering(kSomeTime - 501ms), fence);
+    EXPECT_EQ(fence.covering(kSomeTime - 500ms), (Fence{kSomeTime + 500ms, 3}));
+    EXPECT_EQ(fence.covering(kSomeTime - 2s, 4s), (Fence{kSomeTime + 2s, 3}));
+    EXPECT_EQ(fence.covering(kSomeTime - 7s), fence);
     EXPECT_EQ(fence.covering(kSomeTime), (Fence{kSomeTime + 1s, 3}));
 }
 
 TEST(Fence, ForeignReservationIsWaitedOutAndBecomesTheFloor) {
     Lifetime lifetime;
     const Fence foreign{kSomeTime + 2s, 77};
-    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime - 1ms, 1s, false, 1).status,
+    EXPECT_EQ(lifetime.adopt(foreign, kSomeTime - 7001ms, 1s, false, 1).status,
               TIMEID_FENCE_TOO_FAR_AHEAD);
     EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, false, 1).status, TIMEID_FENCE_WAIT);
     EXPECT_EQ(lifetime.adopt(foreign, kSomeTime, 1s, true, 1).status, TIMEID_FENCE_TOO_FAR_AHEAD);
@@ -75,6 +85,7 @@ TEST(Fence, ResetAbandonsOnlyWhatIsTooFarAhead) {
     const std::int64_t nearly_now = claim_with(lifetime, kSomeTime + 1s, other).id;
     fence = fence.covering(kSomeTime + 1s);
     EXPECT_FALSE(lifetime.reset_clock(fence, kSomeTime, 1s, 1));
+    EXPECT_FALSE(lifetime.reset_clock(fence.covering(kSomeTime, kMostLead), kSomeTime, 1s, 1));
     EXPECT_EQ(lifetime.resets(), 0U);
 
     fence = fence.covering(claim_with(lifetime, kSomeTime + 1h).time);
@@ -111,7 +122,7 @@ TEST(Fence, IdsRiseThroughAnyHistoryOfCrashesAndClocks) {
             continue;
         }
         if (const Claim claim = claim_with(*lifetime, now); claim.status == TIMEID_CLAIM_ISSUED) {
-            fence = fence.covering(claim.time);
+            fence = fence.covering(claim.time, lead_for(milliseconds{random.below(400)}));
             ASSERT_GT(claim.id, previous) << "round " << round;
             previous = claim.id;
             ++issued;

@@ -120,6 +120,39 @@ TEST_F(GeneratorTest, RisesThroughAnyClockHistory) {
     EXPECT_EQ(generator.ids_generated(), issued);
 }
 
+TEST_F(GeneratorTest, LaneGivesWhatAClaimWouldOrNothing) {
+    Random random{3};
+    Generator twin;
+    std::array<TimeidLane, 2> lanes{};
+    ClockReading now = kSomeTime;
+    const auto clock = [&] { return now; };
+    int from_lanes = 0;
+    for (int round = 0; round < 300'000; ++round) {
+        if (random.below(1500) == 0) {
+            now += microseconds{random.below(3000) - 1000};
+        } else if (random.below(20'000) == 0) {
+            generator.raise_floor(to_instant(now) + 1ms);
+            twin.raise_floor(to_instant(now) + 1ms);
+        }
+        const Claim expected = twin.claim(settings, clock);
+        TimeidLane& lane = lanes[random.below(2)];
+        std::int64_t id = lane.is_open ? generator.claim_in_lane(lane, clock) : -1;
+        from_lanes += static_cast<int>(id >= 0);
+        if (id < 0) {
+            const Claim claim = generator.claim(settings, clock);
+            id = claim.id;
+            lane = {claim.status == TIMEID_CLAIM_ISSUED,
+                    settings.worker_id,
+                    unpack(id).value().worker_id,
+                    0,
+                    unix_ms(claim.time),
+                    id & ~std::int64_t{TIMEID_MAX_SEQUENCE}};
+        }
+        ASSERT_EQ(id, expected.id) << "round " << round;
+    }
+    EXPECT_GT(from_lanes, 50'000);
+}
+
 TEST_F(GeneratorTest, ThreadsGetDistinctIdsInRealTimeOrder) {
     constexpr int kIdsEach = 50'000;
     settings.max_skew_ms = 0;

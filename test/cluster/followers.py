@@ -1,0 +1,73 @@
+"""For the fault campaign: writers whose transactions overlap, and a reader that follows the horizon."""
+
+import random
+import threading
+import time
+
+import psycopg
+
+TABLE = "CREATE TABLE events (id bigint DEFAULT snowflake_next()); CREATE INDEX ON events (id)"
+INSERT = "INSERT INTO events DEFAULT VALUES"
+POLL = "SELECT id FROM events WHERE id > %s AND id < snowflake_horizon() ORDER BY id LIMIT 500"
+
+
+class Reconnecting(threading.Thread):
+    """The campaign's own clients check the errors."""
+
+    def __init__(self, server, database, seed):
+        super().__init__(daemon=True)
+        self.server, self.database, self.random = server, database, random.Random(seed)
+        self.stopping = False
+
+    def run(self):
+        while not self.stopping:
+            try:
+                with self.server.connect(self.database) as connection:
+                    self.begin(connection)
+                    while not self.stopping:
+                        self.work(connection)
+            except psycopg.Error:
+                time.sleep(0.02)
+
+    def begin(self, connection):
+        pass
+
+    def dawdle(self):
+        time.sleep(self.random.choice([0, 0.002, 0.01]))
+
+
+class Producer(Reconnecting):
+    def begin(self, connection):
+        if connection.rows("SELECT FROM pg_prepared_xacts WHERE gid = %s", self.name):
+            connection.execute(f"COMMIT PREPARED '{self.name}'")
+
+    def work(self, connection):
+        connection.execute("BEGIN; SAVEPOINT s")
+        id = connection.value("SELECT snowflake_next()")
+        self.dawdle()
+        connection.execute(f"ROLLBACK TO s; INSERT INTO events VALUES ({id}); {INSERT}")
+        if self.random.random() < 0.2:
+            connection.execute(f"PREPARE TRANSACTION '{self.name}'")
+            self.dawdle()
+            connection.execute(f"COMMIT PREPARED '{self.name}'")
+        else:
+            connection.execute(self.random.choice(["COMMIT"] * 4 + ["ROLLBACK"]))
+
+
+class Follower(Reconnecting):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.seen = [-1]
+
+    def work(self, connection):
+        level = self.random.choice(["READ COMMITTED", "REPEATABLE READ"])
+        connection.execute(f"BEGIN READ ONLY ISOLATION LEVEL {level}; SELECT 1")
+        self.dawdle()
+        self.seen += connection.column(POLL, self.seen[-1])
+        connection.execute("COMMIT")
+
+    def missed(self):
+        """Rows that it has gone past."""
+        with self.server.connect(self.database) as connection:
+            passed = connection.column("SELECT id FROM events WHERE id <= %s", self.seen[-1])
+        return len(set(passed) - set(self.seen))

@@ -116,7 +116,9 @@ def run(context: Context) -> None:
     key_samples = {key: samples[call] for key, call in generators.items()}
 
     for key, limit in LIMITS.items():
-        report.at_most(f"{key.name} against its limit", ratio(key_samples[key], samples[Call(limit)]), 1.15)
+        report.at_most(
+            f"{key.name} against its limit", ratio(key_samples[key], samples[Call(limit)]), 1.15
+        )
     if BUILT_IN_V7 in key_cost:
         report.at_least(
             "UUIDv7 against built-in `uuidv7()`",

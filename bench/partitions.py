@@ -28,7 +28,9 @@ def measure(context: Context, count: int) -> tuple[float, float, float]:
         for n in range(2 * count):
             connection.execute(f"CREATE TABLE p{n} (id uuid PRIMARY KEY DEFAULT gen_random_uuid())")
         advice = "SELECT count(*) FROM timeid_advise()"
-        samples = interleave("advice", [advice], lambda q: seconds(connection, q), context.rounds(3))
+        samples = interleave(
+            "advice", [advice], lambda q: seconds(connection, q), context.rounds(3)
+        )
     context.server.execute("DROP DATABASE partitions")
     return ours, by_hand, medians(samples)[advice]
 

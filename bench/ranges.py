@@ -47,7 +47,9 @@ def run(context: Context) -> None:
     table.rows += [[name, f"{1000 * time:,.2f}"] for name, time in times.items()]
     report.tables.append(table)
     for name in (BY_TIME, BY_KEY):
-        report.at_least(f"An hour by {name}, against {BY_COLUMN}", times[BY_COLUMN] / times[name], 0.8)
+        report.at_least(
+            f"An hour by {name}, against {BY_COLUMN}", times[BY_COLUMN] / times[name], 0.8
+        )
 
 
 def run_planning(context: Context) -> None:

@@ -25,7 +25,9 @@ def run(context: Context) -> None:
     )
     server = Server(context.server.bindir).initdb().configure(SETTINGS).allow_slow_disk().start()
     try:
-        server.execute("CREATE EXTENSION timeid; CREATE SEQUENCE counter; CREATE TABLE t (id bigint)")
+        server.execute(
+            "CREATE EXTENSION timeid; CREATE SEQUENCE counter; CREATE TABLE t (id bigint)"
+        )
         for milliseconds, target in TARGETS.items():
             progress(f"slow disk: {milliseconds} ms a flush")
             server.slow_disk(milliseconds)

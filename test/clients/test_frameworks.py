@@ -62,7 +62,9 @@ class Project:
 
     def assert_same_schema(self):
         first, second = (
-            re.sub(r"\\(un)?restrict .*", "", self.server.run("pg_dump", "-s", "-n", "public", name))
+            re.sub(
+                r"\\(un)?restrict .*", "", self.server.run("pg_dump", "-s", "-n", "public", name)
+            )
             for name in ("first", "second")
         )
         assert first == second and "snowflake_next()" in first and "gen_random_uuid_v7()" in first
@@ -75,7 +77,9 @@ def project():
     server.remove()
 
 
-@pytest.mark.parametrize("preamble", ["", '  execute "CREATE SCHEMA _timeid"\n'], ids=["6.1", "7.1"])
+@pytest.mark.parametrize(
+    "preamble", ["", '  execute "CREATE SCHEMA _timeid"\n'], ids=["6.1", "7.1"]
+)
 def test_rails(project, preamble):
     def rails(task, **options):
         return project.run("ruby", Path(__file__).parent / "frameworks/rails.rb", task, **options)
@@ -84,7 +88,9 @@ def test_rails(project, preamble):
     rails("migrate")
     schema = rails("dump")
     assert re.findall(r'create_table "(\w+)"', schema) == ["events", "links"]
-    project.write("schema.rb", schema.replace("  enable_extension", preamble + "enable_extension", 1))
+    project.write(
+        "schema.rb", schema.replace("  enable_extension", preamble + "enable_extension", 1)
+    )
     rails("load", database="second")
     assert rails("dump", database="second") == schema
     assert rails("insert", database="second").split() == project.keys("second")
@@ -170,12 +176,15 @@ def test_drizzle(project):
         return output
 
     def node(code):
-        project.write("run.mjs", f"""
+        project.write(
+            "run.mjs",
+            f"""
             import {{ drizzle }} from "drizzle-orm/node-postgres";
             import {{ events, links }} from "./schema.mjs";
             const db = drizzle({{ connection: {{}} }});
             for (const table of [events, links]) {code};
-            await db.$client.end();""")
+            await db.$client.end();""",
+        )
         return project.run("node", "run.mjs")
 
     schema, tables_filter = recipe("Drizzle")

@@ -125,7 +125,9 @@ def run_up_to_the_swap(connection, *arguments):
 
 
 def undo(connection, table):
-    run(connection, connection.column("SELECT statement FROM timeid_migration_undo_plan(%s)", table))
+    run(
+        connection, connection.column("SELECT statement FROM timeid_migration_undo_plan(%s)", table)
+    )
 
 
 def dumped_schema(server, database, *schemas):

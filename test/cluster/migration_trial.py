@@ -79,7 +79,9 @@ class Trial:
         for name in ("online", "offline"):
             self.owner.execute(f"CREATE SCHEMA {name}; SET search_path = {name}, public")
             self.owner.execute(";".join(self.schema.tables + self.schema.dependents))
-            self.owner.execute(f"INSERT INTO p SELECT n, n, {self.time('n')} FROM generate_series(1, {ROWS}) n")
+            self.owner.execute(
+                f"INSERT INTO p SELECT n, n, {self.time('n')} FROM generate_series(1, {ROWS}) n"
+            )
             for child in self.schema.children:
                 self.owner.execute(f"INSERT INTO {child} SELECT tag, id FROM p WHERE tag % 5 > 0")
 
@@ -169,7 +171,8 @@ class Trial:
         self.owner.execute("SET search_path = offline, public")
         self.owner.execute(
             "ALTER SCHEMA offline RENAME TO old; CREATE SCHEMA offline;"
-            + ";".join(self.schema.tables).replace(f"id {self.schema.type}", "id uuid")
+            + ";".join(self.schema.tables)
+            .replace(f"id {self.schema.type}", "id uuid")
             .replace(f"link {self.schema.type}", "link uuid")
             + "; ALTER TABLE p ALTER id SET DEFAULT gen_random_uuid_v7()"
             # A row's new key holds its time as of some moment in the migration, so take it from there.
@@ -211,7 +214,10 @@ class Trial:
             )
             failures += [f"{table} differs at {row}" for row in set(online) ^ set(offline)]
         online, offline = (
-            {re.sub(r"\bo(n|ff)line\b", "", s) for s in dumped_schema(self.server, self.database, name)}
+            {
+                re.sub(r"\bo(n|ff)line\b", "", s)
+                for s in dumped_schema(self.server, self.database, name)
+            }
             for name in ("online", "offline")
         )
         return failures + [f"definition {statement}" for statement in online ^ offline]

@@ -277,7 +277,9 @@ def test_plain_numbers_in_range_partitions_are_not_taken_for_times(db):
     assert db.rows(FINDINGS) == []
 
 
-@pytest.mark.parametrize("key", ["uuid PRIMARY KEY DEFAULT gen_random_uuid_v7()", "bigint DEFAULT snowflake_next()"])
+@pytest.mark.parametrize(
+    "key", ["uuid PRIMARY KEY DEFAULT gen_random_uuid_v7()", "bigint DEFAULT snowflake_next()"]
+)
 def test_current_rows_in_a_default_partition_are_reported_without_waiting(db, connect_again, key):
     finding = "current rows in the default partition"
     db.execute(

@@ -79,7 +79,10 @@ def test_api_role_looks_up_by_mask_and_cannot_read_the_key(example, db, connect_
 
 def test_outbox_gives_each_consumer_every_event_once(example, db, connect_again):
     assert example("outbox").count("ada") == 2
-    publish, take = "INSERT INTO outbox.events (payload) VALUES ('{}')", "SELECT payload FROM outbox.take(%s)"
+    publish, take = (
+        "INSERT INTO outbox.events (payload) VALUES ('{}')",
+        "SELECT payload FROM outbox.take(%s)",
+    )
     with connect_again() as slow, slow.transaction():
         slow.execute(publish.format(1))
         db.execute(publish.format(2))
@@ -88,4 +91,8 @@ def test_outbox_gives_each_consumer_every_event_once(example, db, connect_again)
         assert db.column(take, "email") == [1, 2]
     assert [db.column(take, "email") for _ in range(2)] == [[1, 2], []]
     db.execute("SELECT outbox.prune()")
-    assert db.column("SELECT payload FROM outbox.events ORDER BY id") == db.column(take, "search") == [1, 2]
+    assert (
+        db.column("SELECT payload FROM outbox.events ORDER BY id")
+        == db.column(take, "search")
+        == [1, 2]
+    )

@@ -91,7 +91,9 @@ def test_others_carry_on_while_one_backend_renews_and_no_lock_timeout_fails(make
     server.freeze_clock(moment + (lead - 1) // 1000)
     renewer = server.connect()
     server.slow_disk(3000)
-    flushing = "SELECT count(*) FROM pg_stat_activity WHERE wait_event ~* '^WAL(Sync|Write)' AND pid = %s"
+    flushing = (
+        "SELECT count(*) FROM pg_stat_activity WHERE wait_event ~* '^WAL(Sync|Write)' AND pid = %s"
+    )
     with ThreadPoolExecutor() as pool:
         renewal = pool.submit(next_id, renewer)
         wait_until(lambda: server.value(flushing, renewer.info.backend_pid), "it flushes")
@@ -174,7 +176,9 @@ def test_clients_that_retry_during_the_repair_get_no_old_id(server):
 
 
 def test_script_that_changes_every_owner_stops_no_id_and_is_reported(server):
-    server.execute("ALTER SCHEMA _timeid OWNER TO app; ALTER TABLE _timeid.snowflake_fence OWNER TO app")
+    server.execute(
+        "ALTER SCHEMA _timeid OWNER TO app; ALTER TABLE _timeid.snowflake_fence OWNER TO app"
+    )
     assert server.value(NEXT) > 0
     ((finding, text),) = advice(server)
     assert finding == "tampered fence" and "belongs to app" in text

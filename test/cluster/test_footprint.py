@@ -105,7 +105,9 @@ def test_snowflakes_start_when_the_spare_shared_memory_is_gone(make_server, prel
     server = make_server({"shared_preload_libraries": preload, "max_connections": 10})
     for _ in range(2):
         with fails("53200"):
-            server.execute("SELECT count(pg_advisory_xact_lock(g)) FROM generate_series(1, 1e6::int) g")
+            server.execute(
+                "SELECT count(pg_advisory_xact_lock(g)) FROM generate_series(1, 1e6::int) g"
+            )
         # Each in a connection that then ends: the counter shows that they share one generator.
         ids = [server.value("SELECT snowflake_next()") for _ in range(3)]
         assert ids == sorted(set(ids))

@@ -90,7 +90,9 @@ def test_commit_between_the_snapshot_and_the_call_is_not_passed(server, level, c
             reader.execute(f"BEGIN ISOLATION LEVEL {level}")
             horizon = "SELECT snowflake_horizon() FROM pg_advisory_lock(1)"
             return reader.column(f"SELECT n FROM t WHERE id < ({horizon})")
-        wait_until(lambda: gate.value("SELECT count(*) FROM pg_locks WHERE NOT granted"), "it waits")
+        wait_until(
+            lambda: gate.value("SELECT count(*) FROM pg_locks WHERE NOT granted"), "it waits"
+        )
         late.execute("COMMIT")
         for n in range(commits_between):
             insert(late, n)
@@ -150,14 +152,18 @@ def test_no_later_id_is_below_it_whatever_the_clock_does(server):
 
 def test_one_statement_gets_one_answer_and_can_use_the_index(server):
     with server.connect() as reader:
-        reader.execute("CREATE FUNCTION wrapped() RETURNS bigint LANGUAGE plpgsql STABLE "
-                       "AS 'BEGIN RETURN snowflake_horizon(); END'")
+        reader.execute(
+            "CREATE FUNCTION wrapped() RETURNS bigint LANGUAGE plpgsql STABLE "
+            "AS 'BEGIN RETURN snowflake_horizon(); END'"
+        )
         answers = """SELECT count(DISTINCT h) FROM generate_series(1, 20) n, pg_sleep(0.002 + 0 * n),
                          unnest(ARRAY[snowflake_horizon() + 0 * n, wrapped()]) h"""
 
         def read_or_write(is_reader):
             with server.connect() as writer:
-                return reader.value(answers) if is_reader else [insert(writer, n) for n in range(200)]
+                return (
+                    reader.value(answers) if is_reader else [insert(writer, n) for n in range(200)]
+                )
 
         assert in_parallel(read_or_write, [True, False])[0] == 1
         reader.execute("SET enable_seqscan = off")

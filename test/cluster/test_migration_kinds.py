@@ -143,7 +143,9 @@ def test_comes_through_as_if_made_for_the_new_type(db, shared_server, make_datab
     (scheme, old_type, new_type), (schema, filling) = TARGETS[target], KINDS[kind]
     null = new_type if scheme == "snowflake" else old_type.partition("(")[0]
     name, ideal = db.info.dbname, make_database()
-    db.execute((TABLES + schema + ";" + ROWS + filling).format(type=old_type, default="", null=null))
+    db.execute(
+        (TABLES + schema + ";" + ROWS + filling).format(type=old_type, default="", null=null)
+    )
     generator = "snowflake_next" if scheme == "snowflake" else "gen_random_uuid_v7"
     with shared_server.connect(ideal, "app") as other:
         script = "CREATE EXTENSION timeid;" + TABLES + schema + ";" + filling
@@ -237,7 +239,9 @@ def test_dangling_link_of_an_unvalidated_key_keeps_its_number_or_finds_its_row(d
     )
     swap = run_up_to_the_swap(db, "p", "at")
     run(db, ["INSERT INTO p VALUES (254, 254)", swap])
-    assert db.column("SELECT coalesce(tag::text, p_id::text) FROM d LEFT JOIN p ON id = p_id ORDER BY tag") == [
+    assert db.column(
+        "SELECT coalesce(tag::text, p_id::text) FROM d LEFT JOIN p ON id = p_id ORDER BY tag"
+    ) == [
         "5",
         "254",
         "00000000-0000-0000-0000-0000000000ff",
@@ -285,7 +289,9 @@ def test_serial_near_its_end_is_advised_and_moves_to_snowflakes(db):
     ((finding, advice),) = db.rows("SELECT finding, advice FROM timeid_advise()")
     assert finding == "key running out" and "100%" in advice
     run(db, db.column(f"SELECT statement FROM {re.search(r'public.timeid_mig.*[)]', advice)[0]}"))
-    db.execute("WITH new AS (INSERT INTO p DEFAULT VALUES RETURNING id) INSERT INTO c SELECT id, id FROM new")
+    db.execute(
+        "WITH new AS (INSERT INTO p DEFAULT VALUES RETURNING id) INSERT INTO c SELECT id, id FROM new"
+    )
     (old, new) = db.rows("SELECT * FROM c ORDER BY 1")
     assert old == (2147483001, 2147483001) and new[0] == new[1] > 2**53
     assert db.rows("SELECT * FROM timeid_advise()") == []

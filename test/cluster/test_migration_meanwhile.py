@@ -227,7 +227,9 @@ def test_row_security_on_every_new_table_does_not_hide_the_manifest(db, swap):
 
 
 def test_staging_copy_of_a_table_takes_rows(db, swap):
-    db.execute("CREATE TEMP TABLE staging (LIKE c INCLUDING ALL); INSERT INTO staging VALUES (4, 4)")
+    db.execute(
+        "CREATE TEMP TABLE staging (LIKE c INCLUDING ALL); INSERT INTO staging VALUES (4, 4)"
+    )
     run(db, ["DELETE FROM c WHERE tag = 4", "INSERT INTO c TABLE staging", swap])
     assert db.column(WRONG_LINKS) == [] and db.value("SELECT count(*) FROM c") == 9
 
@@ -270,7 +272,9 @@ def test_partitions_may_come_and_go(db):
            DROP TABLE old; ALTER TABLE c DETACH PARTITION aged"""
     )
     finish(db, swap)
-    assert db.column("SELECT p.tag FROM (TABLE c UNION TABLE aged) c JOIN p ON id = p_id ORDER BY 1") == [3, 4, 7]
+    assert db.column(
+        "SELECT p.tag FROM (TABLE c UNION TABLE aged) c JOIN p ON id = p_id ORDER BY 1"
+    ) == [3, 4, 7]
 
 
 def test_migration_goes_on_in_a_restored_dump(db, swap, shared_server, make_database):

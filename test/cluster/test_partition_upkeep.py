@@ -30,7 +30,9 @@ def drop(db, before, *keep):
 
 
 def test_listing_is_in_order_of_time_with_the_default_last(db, least):
-    db.execute(f"CREATE TABLE early PARTITION OF t FOR VALUES FROM (MINVALUE) TO ({least('2025-01-01')})")
+    db.execute(
+        f"CREATE TABLE early PARTITION OF t FOR VALUES FROM (MINVALUE) TO ({least('2025-01-01')})"
+    )
     assert db.rows(LISTING) == [
         ("early", "-infinity", "2025-01-01"),
         ("t_p20250101", "2025-01-01", "2025-02-01"),
@@ -86,7 +88,9 @@ def test_drain_moves_rows_and_nothing_reacts(db, least, connect_again):
     assert db.rows("SELECT * FROM t JOIN c USING (id) ORDER BY id") == rows and len(rows) == 5
     assert db.value("SELECT count(*) FROM rest") == 1 and db.column(DRAIN) == []
 
-    assert db.value("SELECT obj_description(oid) FROM pg_constraint WHERE conname = 'link'") == "kept"
+    assert (
+        db.value("SELECT obj_description(oid) FROM pg_constraint WHERE conname = 'link'") == "kept"
+    )
     assert db.value("SELECT tgenabled FROM pg_trigger WHERE tgname = 'own'") == "A"
     with fails("P0001", "fired"):
         db.execute("DELETE FROM t_p20250601")
@@ -97,7 +101,10 @@ def test_drain_moves_rows_and_nothing_reacts(db, least, connect_again):
 @pytest.mark.parametrize(
     "obstacle, reason",
     [
-        ("CREATE TABLE c AS SELECT id FROM t; ALTER TABLE c ADD FOREIGN KEY (id) REFERENCES t", "c_id_fkey"),
+        (
+            "CREATE TABLE c AS SELECT id FROM t; ALTER TABLE c ADD FOREIGN KEY (id) REFERENCES t",
+            "c_id_fkey",
+        ),
         ("CREATE PUBLICATION feed FOR TABLE t WITH (publish = 'insert')", "half of the move"),
         ("ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", "row security"),
     ],

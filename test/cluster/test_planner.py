@@ -39,14 +39,18 @@ def nodes(plan):
 
 def explain(db, query):
     with db.transaction(force_rollback=True):
-        return db.execute("EXPLAIN (ANALYZE, FORMAT JSON) " + query, prepare=False).fetchone()[0][0]["Plan"]
+        return db.execute("EXPLAIN (ANALYZE, FORMAT JSON) " + query, prepare=False).fetchone()[0][
+            0
+        ]["Plan"]
 
 
 def scans(db, query):
     return [
         node
         for node in nodes(explain(db, query))
-        if "Scan" in node["Node Type"] and re.match("t$|t_p", node.get("Relation Name", "")) and node["Actual Loops"]
+        if "Scan" in node["Node Type"]
+        and re.match("t$|t_p", node.get("Relation Name", ""))
+        and node["Actual Loops"]
     ]
 
 
@@ -117,7 +121,10 @@ def test_order_and_extremes_read_a_few_rows(db, type, partitioned):
         ("SELECT n FROM v ORDER BY created_at LIMIT 3", 0),
         ("SELECT n FROM v ORDER BY created_at DESC LIMIT 3", ROWS - 1),
         ("SELECT n FROM v ORDER BY created_at DESC, id DESC LIMIT 3", ROWS - 1),
-        ("SELECT n FROM (SELECT * FROM v WHERE created_at < '2025-01-02' ORDER BY 3 DESC LIMIT 3) s", 1439),
+        (
+            "SELECT n FROM (SELECT * FROM v WHERE created_at < '2025-01-02' ORDER BY 3 DESC LIMIT 3) s",
+            1439,
+        ),
         ("SELECT date_part('epoch', max(created_at) - min(created_at)) / 60 FROM v", ROWS - 1),
     ]:
         assert db.column(query)[0] == first and rows_read(db, query) <= 45, query
@@ -185,7 +192,9 @@ def test_negative_bigint_is_never_given_a_time(db):
 
 @pytest.mark.parametrize("neighbour", ["pg_stat_statements", "citus"])
 def test_works_beside_other_hooks(make_server, shared_server, neighbour):
-    if not shared_server.value("SELECT count(*) FROM pg_available_extensions WHERE name = %s", neighbour):
+    if not shared_server.value(
+        "SELECT count(*) FROM pg_available_extensions WHERE name = %s", neighbour
+    ):
         pytest.skip(f"this PostgreSQL has no {neighbour}")
     with make_server({"shared_preload_libraries": neighbour}).connect() as db:
         db.execute(f"CREATE EXTENSION {neighbour}")
@@ -197,11 +206,31 @@ def test_works_beside_other_hooks(make_server, shared_server, neighbour):
 
 
 # Around the night in which New York's clocks go back, and the ends of each kind of id.
-MOMENTS = ["2025-11-02 04:00", "2025-11-02 05:30", "2025-11-02 06:30", "2025-03-09 07:30", "2024-01-01 00:00"]
+MOMENTS = [
+    "2025-11-02 04:00",
+    "2025-11-02 05:30",
+    "2025-11-02 06:30",
+    "2025-03-09 07:30",
+    "2024-01-01 00:00",
+]
 EXTREMES = {
-    "timestamptz": ["infinity", "-infinity", "4713-11-24 BC", "294276-12-31 23:59:59.999999Z", "1969-12-31Z",
-                    "2058-11-03 19:53:47.775Z", "2058-11-03 19:53:47.7751Z", "10889-08-03Z"],
-    "timestamp": ["infinity", "4714-11-24 BC", "294276-12-31 23:59:59", "2025-11-02 01:30", "2025-03-09 02:30"],
+    "timestamptz": [
+        "infinity",
+        "-infinity",
+        "4713-11-24 BC",
+        "294276-12-31 23:59:59.999999Z",
+        "1969-12-31Z",
+        "2058-11-03 19:53:47.775Z",
+        "2058-11-03 19:53:47.7751Z",
+        "10889-08-03Z",
+    ],
+    "timestamp": [
+        "infinity",
+        "4714-11-24 BC",
+        "294276-12-31 23:59:59",
+        "2025-11-02 01:30",
+        "2025-03-09 02:30",
+    ],
     "date": ["infinity", "-infinity", "5874897-12-31", "2025-11-02", "2024-01-01", "2025-03-09"],
 }
 
@@ -209,18 +238,36 @@ EXTREMES = {
 def random_condition(rng, aliases, depth=0):
     if depth < 2 and rng.random() < 0.5:
         a, b = (random_condition(rng, aliases, depth + 1) for _ in range(2))
-        return rng.choice([f"({a} AND {b})", f"({a} OR {b})", f"(NOT {a})", f"({a} IS NOT TRUE AND {b})"])
+        return rng.choice(
+            [f"({a} AND {b})", f"({a} OR {b})", f"(NOT {a})", f"({a} IS NOT TRUE AND {b})"]
+        )
 
     def bound():
         kind = rng.choice(list(EXTREMES))
         near = f"timestamptz '{rng.choice(MOMENTS)}Z' + interval '{rng.choice([-1000, -1, 0, 0, 1, 999, 1000])} us'"
         others = [f"{alias}.created_at" for alias in aliases]
-        return rng.choice([near, near, f"({near})::{kind}", f"{kind} '{rng.choice(EXTREMES[kind])}'",
-                           f"NULL::{kind}", f"(SELECT {near})", *others])
+        return rng.choice(
+            [
+                near,
+                near,
+                f"({near})::{kind}",
+                f"{kind} '{rng.choice(EXTREMES[kind])}'",
+                f"NULL::{kind}",
+                f"(SELECT {near})",
+                *others,
+            ]
+        )
 
-    time, operator = f"{rng.choice(aliases)}.created_at", rng.choice(["<", "<=", "=", ">=", ">", "<>"])
-    return rng.choice([f"({time} {operator} {bound()})", f"({bound()} {operator} {time})",
-                       f"({time} BETWEEN {bound()} AND {bound()})"])
+    time, operator = f"{rng.choice(aliases)}.created_at", rng.choice(
+        ["<", "<=", "=", ">=", ">", "<>"]
+    )
+    return rng.choice(
+        [
+            f"({time} {operator} {bound()})",
+            f"({bound()} {operator} {time})",
+            f"({time} BETWEEN {bound()} AND {bound()})",
+        ]
+    )
 
 
 @pytest.mark.parametrize("partitioned", [False, True], ids=["plain", "partitioned"])
@@ -233,7 +280,9 @@ def test_rows_are_the_same_with_the_rewrite_on_and_off(db, type, partitioned):
             CREATE VIEW v AS SELECT *, extract_timestamp(id) AS created_at FROM t"""
     )
     if partitioned:
-        db.execute("SELECT timeid_create_partitions('t', '1 h', '2025-11-02 04:00', '2025-11-02 07:00')")
+        db.execute(
+            "SELECT timeid_create_partitions('t', '1 h', '2025-11-02 04:00', '2025-11-02 07:00')"
+        )
     db.execute(
         f"""INSERT INTO t SELECT unnest(ARRAY[{kind}_min(at), {kind}_max(at + interval '1 ms')])
             FROM unnest(%s::timestamptz[]) at UNION ALL SELECT NULL
@@ -241,7 +290,9 @@ def test_rows_are_the_same_with_the_rewrite_on_and_off(db, type, partitioned):
         [MOMENTS],
     )
     if type == "uuid":
-        db.execute("INSERT INTO t SELECT overlay(id::text PLACING v FROM 15)::uuid FROM t, unnest('{4, 8}'::text[]) v WHERE n % 3 = 0")
+        db.execute(
+            "INSERT INTO t SELECT overlay(id::text PLACING v FROM 15)::uuid FROM t, unnest('{4, 8}'::text[]) v WHERE n % 3 = 0"
+        )
     db.execute("SET enable_seqscan = off; SET jit = off")
 
     found = 0

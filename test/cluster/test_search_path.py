@@ -28,7 +28,11 @@ DECOYS = """
     SELECT format('CREATE DOMAIN %%I.%%I AS pg_catalog.%%2$I CHECK (false)', %(schema)s::text, typname)
     FROM pg_type WHERE typname = ANY (%(words)s) AND typtype = 'b'
 """
-OVERLOADS = ["format(text, regclass)", "format(text, name)", "_timeid_step_start(timestamptz, interval, int)"]
+OVERLOADS = [
+    "format(text, regclass)",
+    "format(text, name)",
+    "_timeid_step_start(timestamptz, interval, int)",
+]
 TRAP = "BEGIN RAISE 'a decoy was called'; END"
 
 
@@ -37,7 +41,9 @@ def app(shared_server, make_database):
     with shared_server.connect(make_database(), "app") as app:
         app.execute(f"CREATE SCHEMA {HOME}")
         for overload in OVERLOADS:
-            app.execute(f"CREATE FUNCTION {HOME}.{overload} RETURNS text LANGUAGE plpgsql AS $${TRAP}$$")
+            app.execute(
+                f"CREATE FUNCTION {HOME}.{overload} RETURNS text LANGUAGE plpgsql AS $${TRAP}$$"
+            )
         app.execute(f"CREATE EXTENSION timeid SCHEMA {HOME}")
         yield app
 
@@ -57,21 +63,31 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
             CREATE TABLE rest PARTITION OF log DEFAULT; INSERT INTO log SELECT {HOME}.uuidv7();
             ALTER SCHEMA {HOME} RENAME TO moved; CREATE SCHEMA {HOME}"""
     )
-    words = sorted({w for _, _, source, _ in routines for w in re.findall(r"\w+|[-+*/<>=~!%&|?@]+", source)})
+    words = sorted(
+        {w for _, _, source, _ in routines for w in re.findall(r"\w+|[-+*/<>=~!%&|?@]+", source)}
+    )
     decoys = app.execute(DECOYS, {"schema": HOME, "body": TRAP, "words": words}).fetchall()
     for (decoy,) in decoys:
         # Some signatures are for C alone.
         app.execute(f"DO $do$ BEGIN EXECUTE $sql${decoy}$sql$; EXCEPTION WHEN OTHERS THEN END $do$")
-    assert app.value(f"SELECT count(*) FROM pg_proc WHERE pronamespace = '{HOME}'::regnamespace") > 500
+    assert (
+        app.value(f"SELECT count(*) FROM pg_proc WHERE pronamespace = '{HOME}'::regnamespace") > 500
+    )
 
     admin = shared_server.connect(app.info.dbname)
-    admin.execute(f"SET search_path = moved, {HOME}, pg_catalog, public; SET track_functions = 'all'")
+    admin.execute(
+        f"SET search_path = moved, {HOME}, pg_catalog, public; SET track_functions = 'all'"
+    )
     with pytest.raises(Exception, match="a decoy was called"):
         admin.execute("SELECT 1 = 1")
 
-    admin.execute("SELECT moved.timeid_create_partitions('log', '1 day', '2025-01-01', '2025-01-03')")
+    admin.execute(
+        "SELECT moved.timeid_create_partitions('log', '1 day', '2025-01-01', '2025-01-03')"
+    )
     admin.execute("SELECT moved.timeid_drain_default_partition('log', '1 day')")
-    admin.execute("SELECT moved.timeid_partitions('log'), moved.timeid_drop_partitions('log', 'today')")
+    admin.execute(
+        "SELECT moved.timeid_partitions('log'), moved.timeid_drop_partitions('log', 'today')"
+    )
     admin.execute("SELECT moved.timeid_advise(), moved.snowflake_worker_acquire('a', '1 s')")
     for id in ("1", "moved.gen_random_uuid_v7()"):
         admin.execute(f"SELECT moved.id_created_in({id}, '2025-01-01', '2025-01-03')")
@@ -79,11 +95,15 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
     run(admin, admin.column("SELECT statement FROM moved.timeid_migration_undo_plan('users')"))
     # PostgreSQL itself runs these steps, under the caller's search_path like any other statement.
     for statement in plan(admin):
-        (admin if statement.startswith("CALL") else shared_server.connect(app.info.dbname)).execute(statement)
+        (admin if statement.startswith("CALL") else shared_server.connect(app.info.dbname)).execute(
+            statement
+        )
 
     # A routine that fixes its search_path cannot see a decoy. All the others must have been tried.
     unfixed = {name for _, name, _, is_fixed in routines if not is_fixed}
     admin.execute("RESET search_path")
     admin.execute("SELECT pg_stat_force_next_flush()" if MAJOR >= 15 else "SELECT pg_sleep(0.6)")
     called = "SELECT funcname FROM pg_stat_user_functions"
-    wait_until(lambda: unfixed - {"id_created_in"} <= set(admin.column(called)), "calls are counted", 20)
+    wait_until(
+        lambda: unfixed - {"id_created_in"} <= set(admin.column(called)), "calls are counted", 20
+    )

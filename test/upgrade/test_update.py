@@ -290,7 +290,9 @@ def test_update_refuses_during_an_old_migration(server, update):
 
 
 def test_migration_trial_finds_the_link_that_the_old_engine_loses(server, update):
-    assert any(re.match(r"c\d differs", found) for found in Trial(server, "postgres", 1, True).run())
+    assert any(
+        re.match(r"c\d differs", found) for found in Trial(server, "postgres", 1, True).run()
+    )
 
 
 def test_update_works_in_a_renamed_schema_and_takes_over_no_function(server, update):

@@ -9,7 +9,8 @@ DO $$ DECLARE day timestamptz; BEGIN
     FOR n IN 1 .. {count} LOOP
         day := timestamptz '2025-01-01Z' + n * interval '1 day';
         EXECUTE format('CREATE TABLE t_%s (LIKE t); ALTER TABLE t ATTACH PARTITION t_%1$s '
-                       'FOR VALUES FROM (%L) TO (%L)', n, uuidv7_min(day), uuidv7_min(day + '1 day'));
+                       'FOR VALUES FROM (%L) TO (%L)',
+                       n, uuidv7_min(day), uuidv7_min(day + '1 day'));
     END LOOP;
 END $$"""
 OURS = """SELECT count(*) FROM timeid_create_partitions(

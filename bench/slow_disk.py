@@ -1,4 +1,4 @@
-"""Paced writers on a disk whose flushes are slow. Without synchronous commit, nextval() never waits."""
+"""Paced writers on a disk with slow flushes. Without synchronous commit, nextval() never waits."""
 
 import re
 

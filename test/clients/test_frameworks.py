@@ -1,4 +1,4 @@
-"""The recipes of docs/frameworks.md, under each framework's own schema tools, as an ordinary owner."""
+"""The recipes of docs/frameworks.md, under each framework's schema tools, as an ordinary owner."""
 
 import os
 import re

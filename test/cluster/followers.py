@@ -1,4 +1,4 @@
-"""For the fault campaign: writers whose transactions overlap, and a reader that follows the horizon."""
+"""For the fault campaign: writers whose transactions overlap, and a reader at the horizon."""
 
 import random
 import threading

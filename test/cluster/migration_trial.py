@@ -1,7 +1,8 @@
 """A seeded trial: a made-up schema is migrated under writes and interruptions.
 
 Every write also goes to a copy in the schema `offline`. That is converted at the end, with nobody
-writing, by copying it into tables made with the new types. The two must then have the same rows, links and definitions.
+writing, by copying it into tables made with the new types. The two must then have the same rows,
+links and definitions.
 """
 
 import itertools
@@ -40,7 +41,8 @@ class Schema:
         table = f"CREATE TABLE {name} (tag integer, link {self.type}, edits integer DEFAULT 0)"
         if shape == "partitioned":
             table += " PARTITION BY HASH (tag)" + "".join(
-                f"; CREATE TABLE {name}_{n} PARTITION OF {name} FOR VALUES WITH (MODULUS 2, REMAINDER {n})"
+                f"; CREATE TABLE {name}_{n} PARTITION OF {name} FOR VALUES"
+                f" WITH (MODULUS 2, REMAINDER {n})"
                 for n in range(2)
             )
         self.tables.append(table)
@@ -58,7 +60,8 @@ class Schema:
         if not is_plain:
             extras += [
                 f"ALTER TABLE {name} ADD CHECK (link IS NOT NULL OR tag <> 0)",
-                f"CREATE TRIGGER edit BEFORE UPDATE ON {name} FOR EACH ROW EXECUTE FUNCTION public.edit()",
+                f"CREATE TRIGGER edit BEFORE UPDATE ON {name} FOR EACH ROW"
+                " EXECUTE FUNCTION public.edit()",
                 f"CREATE POLICY own ON {name} USING (link IN (SELECT id FROM p))",
             ]
         self.dependents += [extra for extra in extras if rng.random() < 0.6]
@@ -94,14 +97,16 @@ class Trial:
         try:
             with connection.transaction():
                 connection.execute(
-                    f"""SELECT pg_advisory_xact_lock(1); SET LOCAL session_replication_role = {role};
+                    f"""SELECT pg_advisory_xact_lock(1);
+                        SET LOCAL session_replication_role = {role};
                         SET LOCAL search_path = offline; SET CONSTRAINTS ALL DEFERRED; {statements};
                         SET CONSTRAINTS ALL IMMEDIATE""",
                     prepare=False,
                 )
                 try:
                     connection.execute(
-                        f"""SET LOCAL search_path = online; SET CONSTRAINTS ALL DEFERRED; {statements};
+                        f"""SET LOCAL search_path = online; SET CONSTRAINTS ALL DEFERRED;
+                            {statements};
                             SET CONSTRAINTS ALL IMMEDIATE""",
                         prepare=False,
                     )
@@ -117,7 +122,8 @@ class Trial:
             while not self.stopping.wait(0.002):
                 child, a, b = rng.choice(self.schema.children), *rng.sample(range(1, ROWS), 2)
                 choices = [
-                    f"INSERT INTO {child} (tag, link) SELECT {next(self.tags)}, id FROM p WHERE tag = {a}",
+                    f"INSERT INTO {child} (tag, link) SELECT {next(self.tags)}, id FROM p"
+                    f" WHERE tag = {a}",
                     f"UPDATE {child} c SET link = id FROM p WHERE (c.tag, p.tag) = ({a}, {b})",
                     f"UPDATE p SET at = at + interval '1 day' WHERE tag = {a}",
                     f"DELETE FROM {child} WHERE tag = {a}",
@@ -131,7 +137,8 @@ class Trial:
         row = f"INSERT INTO p VALUES ({new}, {new}, {self.time(new)})"
         replace = f"""WITH gone AS (DELETE FROM p WHERE id = '{a}' RETURNING *)
                       INSERT INTO p SELECT id, {new}, {self.time(new)} FROM gone"""
-        trade = f"""UPDATE p SET id = '-1' WHERE id = '{a}'; UPDATE p SET id = '{a}' WHERE id = '{b}';
+        trade = f"""UPDATE p SET id = '-1' WHERE id = '{a}';
+            UPDATE p SET id = '{a}' WHERE id = '{b}';
                     UPDATE p SET id = '{b}' WHERE id = '-1'"""
         for statements, role in [
             [(links, "replica"), (row, "replica")],
@@ -175,8 +182,9 @@ class Trial:
             .replace(f"id {self.schema.type}", "id uuid")
             .replace(f"link {self.schema.type}", "link uuid")
             + "; ALTER TABLE p ALTER id SET DEFAULT gen_random_uuid_v7()"
-            # A row's new key holds its time as of some moment in the migration, so take it from there.
-            + "; INSERT INTO p SELECT new.id, tag, old.at FROM old.p old LEFT JOIN online.p new USING (tag)"
+            # A row's new key holds its time as of some moment in the migration, so take that.
+            + "; INSERT INTO p SELECT new.id, tag, old.at"
+            + " FROM old.p old LEFT JOIN online.p new USING (tag)"
         )
         for child in self.schema.children:
             self.owner.execute(

@@ -233,7 +233,8 @@ def test_advice_names_the_schema_that_the_extension_is_in(shared_server, make_da
 
 def test_snowflake_default_on_an_integer_column_is_reported(db):
     db.execute(
-        """CREATE TABLE t (id integer DEFAULT snowflake_next(), wide bigint DEFAULT snowflake_next(),
+        """CREATE TABLE t (id integer DEFAULT snowflake_next(),
+               wide bigint DEFAULT snowflake_next(),
                            shard integer DEFAULT snowflake_next() % 8)"""
     )
     assert db.rows(FINDINGS) == [("t", "id", "Snowflake in a narrow column")]
@@ -257,7 +258,8 @@ def test_partitions_are_reported_when_they_run_out(db, key):
         with db.transaction(force_rollback=True):
             db.execute(f"CREATE TABLE t (id {key}) PARTITION BY RANGE (id)")
             db.execute(
-                """SELECT timeid_create_partitions('t', %s, date_trunc('minute', now()) + %s::interval,
+                """SELECT timeid_create_partitions('t', %s,
+                       date_trunc('minute', now()) + %s::interval,
                                                    date_trunc('minute', now()) + %s::interval)""",
                 [step, since, until],
             )
@@ -283,7 +285,8 @@ def test_plain_numbers_in_range_partitions_are_not_taken_for_times(db):
 def test_current_rows_in_a_default_partition_are_reported_without_waiting(db, connect_again, key):
     finding = "current rows in the default partition"
     db.execute(
-        f"""CREATE TABLE t (id {key}) PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF t DEFAULT;
+        f"""CREATE TABLE t (id {key}) PARTITION BY RANGE (id);
+            CREATE TABLE rest PARTITION OF t DEFAULT;
             INSERT INTO t SELECT {"uuidv7" if "uuid" in key else "snowflake"}_min('2024-06-01')"""
     )
     assert columns(db, finding) == []

@@ -7,7 +7,8 @@ import pytest
 from server import wait_until
 from support import fails, in_parallel, next_id
 
-TABLE = "CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next(), n integer); GRANT ALL ON t TO app"
+TABLE = """CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next(), n integer);
+           GRANT ALL ON t TO app"""
 READ = "SELECT n FROM t WHERE id < snowflake_horizon() ORDER BY id"
 HORIZON = "SELECT snowflake_horizon()"
 LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
@@ -111,7 +112,8 @@ def test_prepared_transaction_holds_it_until_it_ends(server, crashes, ending, ro
         crash(server)
     insert(server.connect(), 2)
     assert read(server) == []
-    holder = "SELECT gid FROM snowflake_horizon_holders() h JOIN pg_prepared_xacts ON transaction = h.prepared"
+    holder = """SELECT gid FROM snowflake_horizon_holders() h
+                JOIN pg_prepared_xacts ON transaction = h.prepared"""
     assert server.value(holder) == "late"
     server.execute(f"{ending} PREPARED 'late'")
     assert read(server) == rows
@@ -156,7 +158,8 @@ def test_one_statement_gets_one_answer_and_can_use_the_index(server):
             "CREATE FUNCTION wrapped() RETURNS bigint LANGUAGE plpgsql STABLE "
             "AS 'BEGIN RETURN snowflake_horizon(); END'"
         )
-        answers = """SELECT count(DISTINCT h) FROM generate_series(1, 20) n, pg_sleep(0.002 + 0 * n),
+        answers = """SELECT count(DISTINCT h) FROM generate_series(1, 20) n,
+                pg_sleep(0.002 + 0 * n),
                          unnest(ARRAY[snowflake_horizon() + 0 * n, wrapped()]) h"""
 
         def read_or_write(is_reader):

@@ -15,7 +15,8 @@ TARGETS = {
     "snowflake": ("snowflake", "integer", "bigint"),
 }
 TABLES = """
-    CREATE TABLE p (id {type} PRIMARY KEY {default}, tag integer UNIQUE, at timestamptz DEFAULT now());
+    CREATE TABLE p (id {type} PRIMARY KEY {default}, tag integer UNIQUE,
+        at timestamptz DEFAULT now());
     CREATE TABLE c (tag integer, p_id {type} REFERENCES p, other {type} REFERENCES p, n integer);
 """
 ROWS = """
@@ -27,15 +28,19 @@ KINDS = {
     "views": (
         """CREATE SCHEMA api;
            CREATE VIEW api.p WITH (security_barrier, check_option = local) AS SELECT id, tag FROM p;
-           CREATE VIEW totals AS SELECT p.id, p.at, count(*) FROM p JOIN c ON p.id = c.p_id GROUP BY p.id;
-           CREATE VIEW nested AS SELECT t.id, CASE WHEN tag > 1 THEN a.id END AS maybe, NULL::int AS n
+           CREATE VIEW totals AS SELECT p.id, p.at, count(*) FROM p JOIN c ON p.id = c.p_id
+               GROUP BY p.id;
+           CREATE VIEW nested AS SELECT t.id, CASE WHEN tag > 1 THEN a.id END AS maybe,
+               NULL::int AS n
                FROM totals t, api.p a UNION ALL SELECT NULL::{null}, NULL::{null}, NULL;
            CREATE MATERIALIZED VIEW kept WITH (fillfactor = 50) AS SELECT * FROM nested;
            CREATE MATERIALIZED VIEW kept_again AS SELECT id FROM kept;
            CREATE MATERIALIZED VIEW unfilled AS SELECT p_id FROM c WITH NO DATA;
-           CREATE INDEX kept_id ON kept (id) WHERE n IS NULL; ALTER TABLE kept ALTER id SET STATISTICS 7;
+           CREATE INDEX kept_id ON kept (id) WHERE n IS NULL;
+           ALTER TABLE kept ALTER id SET STATISTICS 7;
            ALTER VIEW api.p ALTER tag SET DEFAULT 5;
-           CREATE RULE nothing AS ON DELETE TO totals DO INSTEAD DELETE FROM c WHERE c.p_id = OLD.id;
+           CREATE RULE nothing AS ON DELETE TO totals DO INSTEAD DELETE FROM c
+               WHERE c.p_id = OLD.id;
            CREATE TRIGGER t INSTEAD OF UPDATE ON totals FOR EACH ROW
                EXECUTE FUNCTION suppress_redundant_updates_trigger();
            CREATE FUNCTION all_totals() RETURNS SETOF totals LANGUAGE sql AS 'TABLE totals';
@@ -64,7 +69,8 @@ KINDS = {
     ),
     "partitions": (
         """CREATE TABLE d (tag integer, p_id {type} NOT NULL REFERENCES p ON DELETE CASCADE,
-                           o {type} CHECK (o <> p_id), PRIMARY KEY (p_id, tag)) PARTITION BY RANGE (tag);
+                           o {type} CHECK (o <> p_id), PRIMARY KEY (p_id, tag))
+                                   PARTITION BY RANGE (tag);
            CREATE TABLE d1 PARTITION OF d FOR VALUES FROM (0) TO (5);
            CREATE TABLE d2 PARTITION OF d FOR VALUES FROM (5) TO (15) PARTITION BY HASH (tag);
            CREATE TABLE d21 PARTITION OF d2 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
@@ -96,12 +102,14 @@ KINDS = {
            ALTER TABLE e ADD CONSTRAINT lax FOREIGN KEY (p_id) REFERENCES p NOT VALID""",
     ),
     "indexes": (
-        """ALTER TABLE c ADD UNIQUE (p_id, n) DEFERRABLE, ADD PRIMARY KEY (n, p_id) INITIALLY DEFERRED;
+        """ALTER TABLE c ADD UNIQUE (p_id, n) DEFERRABLE,
+               ADD PRIMARY KEY (n, p_id) INITIALLY DEFERRED;
            ALTER TABLE c ADD zone text; ALTER TABLE c RENAME other TO "time";
            CREATE INDEX ON c (zone COLLATE "POSIX" text_pattern_ops NULLS FIRST, "time")
                WHERE to_timestamp(n) > '2025-01-01' AND "time" IS NOT NULL;
            CREATE INDEX ranges ON c USING brin (p_id) WITH (pages_per_range = 4);
-           CREATE INDEX both_ends ON c (least(p_id, "time"), (CASE WHEN n > 0 THEN p_id END), lower(zone));
+           CREATE INDEX both_ends
+               ON c (least(p_id, "time"), (CASE WHEN n > 0 THEN p_id END), lower(zone));
            ALTER INDEX both_ends ALTER 3 SET STATISTICS 9""",
         "",
     ),
@@ -116,7 +124,8 @@ KINDS = {
            ALTER TABLE c ENABLE ALWAYS TRIGGER "é", ENABLE REPLICA TRIGGER moved;
            CREATE RULE never AS ON UPDATE TO c DO INSTEAD NOTHING;
            COMMENT ON TRIGGER moved ON c IS 'trigger';
-           CREATE STATISTICS ends (ndistinct) ON tag, p_id FROM c; COMMENT ON STATISTICS ends IS 's'""",
+           CREATE STATISTICS ends (ndistinct) ON tag, p_id FROM c;
+           COMMENT ON STATISTICS ends IS 's'""",
         "",
     ),
 }
@@ -124,14 +133,16 @@ if MAJOR >= 14:
     KINDS["functions"] = (
         """CREATE FUNCTION children(tag_ integer) RETURNS bigint LANGUAGE sql
                BEGIN ATOMIC SELECT count(*) FROM c JOIN p ON p.id = c.p_id WHERE p.tag = tag_; END;
-           CREATE VIEW counts AS SELECT children(tag) FROM p; COMMENT ON FUNCTION children IS 'f'""",
+           CREATE VIEW counts AS SELECT children(tag) FROM p;
+           COMMENT ON FUNCTION children IS 'f'""",
         "",
     )
 
 
 def links(db):
     return db.column(
-        """SELECT query_to_xml(format('SELECT t.tag AS own, p.tag FROM %I t LEFT JOIN p ON id = p_id '
+        """SELECT query_to_xml(format('SELECT t.tag AS own, p.tag FROM %I t '
+                                      'LEFT JOIN p ON id = p_id '
                                       'ORDER BY 1', relname), true, false, '')::text
            FROM pg_class WHERE relname IN ('c', 'd', 'e') ORDER BY relname"""
     )
@@ -181,7 +192,8 @@ def test_materialized_view_is_unreadable_only_from_the_swap_to_its_refresh(db, t
 
 def test_foreign_keys_act_in_the_same_order(db, tables):
     db.execute(
-        """CREATE TABLE d (owner integer REFERENCES p ON DELETE CASCADE, author integer REFERENCES p);
+        """CREATE TABLE d (owner integer REFERENCES p ON DELETE CASCADE,
+                           author integer REFERENCES p);
            DELETE FROM c; INSERT INTO d VALUES (2, 2)"""
     )
     run(db, plan(db, "p", "at"))
@@ -290,7 +302,8 @@ def test_serial_near_its_end_is_advised_and_moves_to_snowflakes(db):
     assert finding == "key running out" and "100%" in advice
     run(db, db.column(f"SELECT statement FROM {re.search(r'public.timeid_mig.*[)]', advice)[0]}"))
     db.execute(
-        "WITH new AS (INSERT INTO p DEFAULT VALUES RETURNING id) INSERT INTO c SELECT id, id FROM new"
+        "WITH new AS (INSERT INTO p DEFAULT VALUES RETURNING id) INSERT INTO c SELECT id, id"
+        " FROM new"
     )
     (old, new) = db.rows("SELECT * FROM c ORDER BY 1")
     assert old == (2147483001, 2147483001) and new[0] == new[1] > 2**53

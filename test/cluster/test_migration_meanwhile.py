@@ -8,7 +8,8 @@ from support import MAJOR, fails
 
 SCHEMA = """
     CREATE TABLE p (id serial PRIMARY KEY, tag integer, at timestamptz DEFAULT clock_timestamp());
-    CREATE TABLE c (tag integer, p_id integer CONSTRAINT link REFERENCES p ON DELETE CASCADE DEFERRABLE);
+    CREATE TABLE c (tag integer, p_id integer CONSTRAINT link REFERENCES p
+        ON DELETE CASCADE DEFERRABLE);
     CREATE UNIQUE INDEX only_one ON c (p_id, tag);
     INSERT INTO p (tag) SELECT generate_series(1, 9); INSERT INTO c SELECT tag, id FROM p;
 """
@@ -82,7 +83,8 @@ def test_link_before_its_row_fires_no_trigger_of_the_applications(db, swap):
     db.execute(
         """CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''fired''; END';
            CREATE TRIGGER fail AFTER UPDATE ON c EXECUTE FUNCTION fail();
-           SET CONSTRAINTS ALL DEFERRED; INSERT INTO c VALUES (50, 50); INSERT INTO p VALUES (50, 50)"""
+           SET CONSTRAINTS ALL DEFERRED; INSERT INTO c VALUES (50, 50);
+           INSERT INTO p VALUES (50, 50)"""
     )
     run(db, plan(db, "p", "at"))
     assert db.column(WRONG_LINKS) == []
@@ -112,7 +114,8 @@ def test_steps_see_the_present_whatever_the_default_isolation(db, connect_again)
         ),
         (
             "ALTER TABLE c ALTER p_id SET NOT NULL",
-            "SELECT attnotnull FROM pg_attribute WHERE attrelid = 'c'::regclass AND attname = 'p_id'",
+            "SELECT attnotnull FROM pg_attribute WHERE attrelid = 'c'::regclass"
+            " AND attname = 'p_id'",
             [True],
         ),
         ("CREATE VIEW v AS SELECT id FROM p", "SELECT bool_and(is_uuidv7(id)) FROM v", [True]),
@@ -182,7 +185,8 @@ def test_stale_twins_that_collide_in_a_unique_index_are_put_right(db):
     db.execute(
         """ALTER TABLE c DISABLE TRIGGER USER;
            DELETE FROM c WHERE tag = 9; UPDATE c SET p_id = 9, tag = 9 WHERE tag = 8;
-           UPDATE c SET p_id = 8, tag = 8 WHERE tag = 7; UPDATE c SET p_id = 7, tag = 7 WHERE tag = 9"""
+           UPDATE c SET p_id = 8, tag = 8 WHERE tag = 7;
+           UPDATE c SET p_id = 7, tag = 7 WHERE tag = 9"""
     )
     with fails("55000", "not ready"):
         run(db, plan(db, "p", "at"))

@@ -18,7 +18,8 @@ def least(request, db):
     """Makes `t`, with January to March 2025 and a default partition. Gives SQL for a time's key."""
     db.execute(
         f"""CREATE TABLE t (id {request.param} PRIMARY KEY, n integer GENERATED ALWAYS AS IDENTITY,
-                            twice integer GENERATED ALWAYS AS (2 * n) STORED) PARTITION BY RANGE (id);
+                            twice integer GENERATED ALWAYS AS (2 * n) STORED)
+                                    PARTITION BY RANGE (id);
             CREATE TABLE rest PARTITION OF t DEFAULT"""
     )
     db.execute(CREATE, ["2025-01-01", "2025-04-01"])
@@ -57,7 +58,8 @@ def test_drop_takes_only_what_lies_wholly_before_the_time(db, least):
 def test_drop_never_cascades(db, least):
     db.execute(
         f"""INSERT INTO t VALUES ({least('2025-02-10')}); CREATE VIEW v AS TABLE t_p20250301;
-            CREATE TABLE c AS SELECT id FROM t; ALTER TABLE c ADD FOREIGN KEY (id) REFERENCES t ON DELETE CASCADE"""
+            CREATE TABLE c AS SELECT id FROM t;
+            ALTER TABLE c ADD FOREIGN KEY (id) REFERENCES t ON DELETE CASCADE"""
     )
     with fails("23503"):
         drop(db, "infinity")
@@ -78,7 +80,8 @@ def test_drain_moves_rows_and_nothing_reacts(db, least, connect_again):
             CREATE TABLE numbers AS SELECT n FROM t; ALTER TABLE numbers ADD PRIMARY KEY (n);
             ALTER TABLE t ADD FOREIGN KEY (n) REFERENCES numbers INITIALLY DEFERRED;
             CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''fired''; END';
-            CREATE TRIGGER each_row AFTER INSERT OR DELETE ON t FOR EACH ROW EXECUTE FUNCTION fail();
+            CREATE TRIGGER each_row AFTER INSERT OR DELETE ON t FOR EACH ROW
+                EXECUTE FUNCTION fail();
             CREATE TRIGGER once BEFORE INSERT OR DELETE ON t EXECUTE FUNCTION fail();
             CREATE TRIGGER own BEFORE DELETE ON rest EXECUTE FUNCTION fail();
             ALTER TABLE rest ENABLE ALWAYS TRIGGER own"""
@@ -134,7 +137,8 @@ def test_subscriber_follows_new_partitions_and_a_drain(make_server):
     )
     subscriber.execute(
         "CREATE TABLE t (id bigint, n integer)",
-        f"CREATE SUBSCRIPTION feed CONNECTION '{publisher.conninfo()}' PUBLICATION feed WITH (copy_data = false)",
+        f"CREATE SUBSCRIPTION feed CONNECTION '{publisher.conninfo()}' PUBLICATION feed"
+        " WITH (copy_data = false)",
     )
     publisher.execute("INSERT INTO t (n) VALUES (1), (2)", DRAIN, "DELETE FROM t WHERE n = 1")
     publisher.execute("INSERT INTO t (n) VALUES (3)")
@@ -160,6 +164,7 @@ def test_new_partition_takes_the_storage_options_of_the_newest(db, least):
            ALTER TABLE t_p20250301 SET (fillfactor = 70, toast.autovacuum_enabled = off)"""
     )
     options = """SELECT own.reloptions || toast.reloptions FROM pg_class own
-                 JOIN pg_class toast ON toast.oid = own.reltoastrelid WHERE own.oid = %s::regclass"""
+                 JOIN pg_class toast ON toast.oid = own.reltoastrelid
+                     WHERE own.oid = %s::regclass"""
     for name in db.column(CREATE, "2025-04-01", "2025-06-01"):
         assert db.value(options, name) == ["fillfactor=70", "autovacuum_enabled=off"]

@@ -1,4 +1,4 @@
-"""A view's extract_timestamp(id) AS created_at behaves like an indexed column, with the same rows."""
+"""A view's extract_timestamp(id) AS created_at acts like an indexed column, with the same rows."""
 
 import random
 import re
@@ -20,13 +20,15 @@ def type(request):
 def create(db, type, partitioned=False, more=""):
     """A row a minute for twenty days of January 2025."""
     db.execute(
-        f"""CREATE TABLE t (id {type} PRIMARY KEY {more}, n integer) {"PARTITION BY RANGE (id)" * partitioned};
+        f"""CREATE TABLE t (id {type} PRIMARY KEY {more},
+                n integer) {"PARTITION BY RANGE (id)" * partitioned};
             CREATE VIEW v AS SELECT *, extract_timestamp(id) AS created_at FROM t"""
     )
     if partitioned:
         db.execute("SELECT timeid_create_partitions('t', '1 day', '2025-01-01', '2025-01-21')")
     db.execute(
-        f"""INSERT INTO t SELECT {KINDS[type]}_min('2025-01-01'::timestamptz + n * interval '1 min'), n
+        f"""INSERT INTO t
+            SELECT {KINDS[type]}_min('2025-01-01'::timestamptz + n * interval '1 min'), n
             FROM generate_series(0, {ROWS - 1}) n; ANALYZE t"""
     )
 
@@ -71,7 +73,8 @@ QUERIES = [
     "SELECT * FROM v WHERE created_at > now() - (now() - '2025-01-20')",
     "SELECT * FROM v WHERE NOT created_at >= '2025-01-02'",
     "SELECT * FROM v WHERE created_at < '2025-01-01 01:00' OR created_at > '2025-01-20 23:00'",
-    "SELECT * FROM v WHERE created_at >= (SELECT since FROM w) AND created_at < (SELECT until FROM w)",
+    "SELECT * FROM v WHERE created_at >= (SELECT since FROM w)"
+    " AND created_at < (SELECT until FROM w)",
     "SELECT * FROM w JOIN v ON created_at >= since AND created_at < until",
     "SELECT * FROM w LEFT JOIN v ON created_at = since",
     f"SELECT * FROM (SELECT created_at, sum(n) FROM v GROUP BY 1) totals WHERE {DAY}",
@@ -87,7 +90,8 @@ def test_conditions_read_only_their_rows(db, type, partitioned):
     db.execute(
         """CREATE TABLE w AS SELECT date '2025-01-10' AS since, timestamptz '2025-01-11' AS until;
            ANALYZE w; SET plan_cache_mode = force_generic_plan;
-           PREPARE generic (timestamptz, date) AS SELECT * FROM v WHERE created_at >= $1 AND created_at < $2"""
+           PREPARE generic (timestamptz, date) AS SELECT * FROM v WHERE created_at >= $1
+               AND created_at < $2"""
     )
     for query in QUERIES:
         assert 0 < rows_read(db, query) <= 2 * 1440, query
@@ -106,7 +110,8 @@ def test_holds_under_row_security(db, type):
     db.execute(
         """ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
            CREATE POLICY even ON t USING (n % 2 = 0);
-           CREATE TABLE w AS SELECT date '2025-01-10' AS since, timestamp '2025-01-11' AS until; ANALYZE w"""
+           CREATE TABLE w AS SELECT date '2025-01-10' AS since, timestamp '2025-01-11' AS until;
+           ANALYZE w"""
     )
     for query in (QUERIES[0], QUERIES[10]):
         assert len(db.rows(query)) == 720 and rows_read(db, query) == 1440
@@ -122,7 +127,8 @@ def test_order_and_extremes_read_a_few_rows(db, type, partitioned):
         ("SELECT n FROM v ORDER BY created_at DESC LIMIT 3", ROWS - 1),
         ("SELECT n FROM v ORDER BY created_at DESC, id DESC LIMIT 3", ROWS - 1),
         (
-            "SELECT n FROM (SELECT * FROM v WHERE created_at < '2025-01-02' ORDER BY 3 DESC LIMIT 3) s",
+            "SELECT n FROM (SELECT * FROM v WHERE created_at < '2025-01-02'"
+            " ORDER BY 3 DESC LIMIT 3) s",
             1439,
         ),
         ("SELECT date_part('epoch', max(created_at) - min(created_at)) / 60 FROM v", ROWS - 1),
@@ -244,7 +250,8 @@ def random_condition(rng, aliases, depth=0):
 
     def bound():
         kind = rng.choice(list(EXTREMES))
-        near = f"timestamptz '{rng.choice(MOMENTS)}Z' + interval '{rng.choice([-1000, -1, 0, 0, 1, 999, 1000])} us'"
+        moment, nudge = rng.choice(MOMENTS), rng.choice([-1000, -1, 0, 0, 1, 999, 1000])
+        near = f"timestamptz '{moment}Z' + interval '{nudge} us'"
         others = [f"{alias}.created_at" for alias in aliases]
         return rng.choice(
             [
@@ -291,7 +298,8 @@ def test_rows_are_the_same_with_the_rewrite_on_and_off(db, type, partitioned):
     )
     if type == "uuid":
         db.execute(
-            "INSERT INTO t SELECT overlay(id::text PLACING v FROM 15)::uuid FROM t, unnest('{4, 8}'::text[]) v WHERE n % 3 = 0"
+            "INSERT INTO t SELECT overlay(id::text PLACING v FROM 15)::uuid"
+            " FROM t, unnest('{4, 8}'::text[]) v WHERE n % 3 = 0"
         )
     db.execute("SET enable_seqscan = off; SET jit = off")
 
@@ -305,8 +313,10 @@ def test_rows_are_the_same_with_the_rewrite_on_and_off(db, type, partitioned):
             [
                 f"SELECT n FROM v a WHERE {one} ORDER BY n",
                 f"SELECT n, {one} FROM v a ORDER BY n",
-                f"SELECT a.n, b.n FROM v a {join} v b ON {both} WHERE {rng.choice([one, 'true'])} ORDER BY 1, 2",
-                f"SELECT a.n, b.n FROM v a FULL JOIN v b ON a.n = b.n + 1 AND {both} WHERE {one} ORDER BY 1, 2",
+                f"SELECT a.n, b.n FROM v a {join} v b ON {both} WHERE {rng.choice([one, 'true'])}"
+                " ORDER BY 1, 2",
+                f"SELECT a.n, b.n FROM v a FULL JOIN v b ON a.n = b.n + 1 AND {both} WHERE {one}"
+                " ORDER BY 1, 2",
                 f"SELECT n FROM v a WHERE NOT EXISTS (SELECT FROM v b WHERE {both}) ORDER BY n",
                 f"SELECT a.created_at::text FROM v a {join} v b ON {both} ORDER BY {order}",
                 f"SELECT created_at::text FROM v a WHERE {one} ORDER BY {order} LIMIT 5",

@@ -10,22 +10,27 @@ from support import MAJOR
 
 HOME = "home_7f3a"
 ROUTINES = """
-    SELECT pg_proc.oid, proname, prosrc, coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
+    SELECT pg_proc.oid, proname, prosrc,
+        coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
     FROM pg_proc JOIN pg_depend ON (classid, objid, deptype) = (pg_proc.tableoid, pg_proc.oid, 'e')
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'timeid') AND probin IS NULL
 """
 # A twin of every function and operator that is named in our source, and of every type.
 DECOYS = """
-    SELECT format('CREATE FUNCTION %%I.%%I(%%s) RETURNS %%s LANGUAGE plpgsql AS %%L', %(schema)s::text,
+    SELECT format('CREATE FUNCTION %%I.%%I(%%s) RETURNS %%s LANGUAGE plpgsql AS %%L',
+        %(schema)s::text,
                   proname, oidvectortypes(proargtypes), prorettype::regtype, %(body)s::text)
     FROM pg_proc WHERE prokind = 'f' AND (proname = ANY (%(words)s)
         OR oid IN (SELECT oprcode FROM pg_operator WHERE oprname = ANY (%(words)s)))
     UNION ALL
-    SELECT format('CREATE OPERATOR %%I.%%s (FUNCTION = %%1$I.%%3$I, LEFTARG = %%s, RIGHTARG = %%s)', %(schema)s::text,
+    SELECT format('CREATE OPERATOR %%I.%%s (FUNCTION = %%1$I.%%3$I, LEFTARG = %%s, RIGHTARG = %%s)',
+        %(schema)s::text,
                   oprname, proname, oprleft::regtype, oprright::regtype)
-    FROM pg_operator JOIN pg_proc ON pg_proc.oid = oprcode WHERE oprname = ANY (%(words)s) AND oprleft <> 0
+    FROM pg_operator JOIN pg_proc ON pg_proc.oid = oprcode WHERE oprname = ANY (%(words)s)
+        AND oprleft <> 0
     UNION ALL
-    SELECT format('CREATE DOMAIN %%I.%%I AS pg_catalog.%%2$I CHECK (false)', %(schema)s::text, typname)
+    SELECT format('CREATE DOMAIN %%I.%%I AS pg_catalog.%%2$I CHECK (false)', %(schema)s::text,
+        typname)
     FROM pg_type WHERE typname = ANY (%(words)s) AND typtype = 'b'
 """
 OVERLOADS = [

@@ -1,8 +1,10 @@
 """The manual is true: its SQL runs and gives what it says, and it covers every object."""
 
 import re
+import subprocess
 
 import pytest
+from psycopg.rows import dict_row
 
 from support import REPO
 
@@ -28,6 +30,42 @@ def test_examples_run_and_give_the_stated_results(make_server, page):
     assert re.findall("^result: (.*)", output, re.MULTILINE) == stated
     if missing := {needs for needs, _ in blocks if needs and needs not in available}:
         pytest.skip(f"{page.name} holds, but for the recipe that needs {', '.join(missing)}")
+
+
+def test_operations_textfile_recipe_forgets_a_dead_server(make_server, tmp_path):
+    (recipe,) = re.findall("```sh\n([^`]*timeid.prom\n)", (REPO / "docs/operations.md").read_text())
+    server = make_server()
+    env = server.client_env()
+    env["PATH"] = f"{server.bindir}:{env['PATH']}"
+
+    def collect():
+        subprocess.run(["sh", "-ec", recipe], env=env, cwd=tmp_path, check=True)
+        return (tmp_path / "timeid.prom").read_text()
+
+    assert "snowflake_worker_info{" in collect()
+    server.stop()
+    assert collect() == ""
+
+
+def test_operations_exporter_queries_give_the_same_series_as_the_text(make_server):
+    entries = re.findall(
+        r"^(\w+):\n.*?query: \|\n(.*?)  metrics:\n((?:    - [^\n]*\n)+)",
+        (REPO / "monitoring/postgres_exporter.yml").read_text(),
+        re.MULTILINE | re.DOTALL,
+    )
+    primary = make_server({"timeid.worker_count": 3})
+    primary.value("SELECT snowflake_next()")
+    for server in primary, make_server(standby_of=primary):
+        monitor, samples = server.connect(user="app"), []
+        for prefix, query, columns in entries:
+            usage = dict(re.findall(r"(\w+): {usage: (\w+)", columns))
+            labels = [name for name in usage if usage[name] == "LABEL"]
+            for row in monitor.cursor(row_factory=dict_row).execute(query):
+                pairs = ",".join(f'{name}="{row[name]}"' for name in labels)
+                pairs = pairs and f"{{{pairs}}}"
+                samples += [f"{prefix}_{n}{pairs} {row[n]}" for n in usage if n not in labels]
+        text = monitor.value("SELECT snowflake_metrics()")
+        assert samples == re.findall("^snowflake.*", text, re.MULTILINE)
 
 
 def test_every_object_and_argument_is_in_the_reference(db):

@@ -4,6 +4,17 @@
 #include <span>
 
 namespace timeid::horizon {
+namespace {
+
+bool sees_all_up_to(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
+    const auto is_later = [&](std::uint32_t running) {
+        return static_cast<std::uint32_t>(snapshot.xmax - running) < snapshot.xmax - xid;
+    };
+    return xid < snapshot.xmax &&
+           std::ranges::all_of(std::span{snapshot.running, snapshot.running_count}, is_later);
+}
+
+}  // namespace
 
 bool sees(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
     const std::span running{snapshot.running, snapshot.running_count};
@@ -15,6 +26,7 @@ void History::add(const TimeidHolder& holder, std::uint64_t began_at) noexcept {
     Entry& entry = entries_[position() % kSize];
     if (position() >= kSize) {
         earliest_forgotten_ = std::min(earliest_forgotten_, instant(entry.holder.since));
+        greatest_forgotten_xid_ = std::max(greatest_forgotten_xid_, entry.holder.xid);
     }
     entry = {holder, began_at};
     position_.store(position() + 1);
@@ -28,7 +40,9 @@ Instant History::earliest_missed(const TimeidSnapshot& snapshot,
     std::uint64_t all_seen_below = 0;
     for (std::uint64_t place = position(); place > all_seen_below; --place) {
         if (place == oldest) {
-            return std::min(earliest, earliest_forgotten_);
+            return sees_all_up_to(snapshot, greatest_forgotten_xid_)
+                       ? earliest
+                       : std::min(earliest, earliest_forgotten_);
         }
         const Entry& entry = entries_[(place - 1) % kSize];
         if (sees(snapshot, entry.holder.xid)) {

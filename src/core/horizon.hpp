@@ -38,6 +38,7 @@ class History {
 
     std::atomic<std::uint64_t> position_{0};
     Instant earliest_forgotten_ = Instant::max();
+    std::uint64_t greatest_forgotten_xid_ = 0;
     std::array<Entry, kSize> entries_{};
 };
 

@@ -36,6 +36,7 @@ typedef struct Holders
 {
 	LWLock lock;         /* covers all but the slots */
 	uint64 recovered_at; /* the next xid when the locks were read; 0 until then */
+	uint64 all_open_at;  /* a position of the history at which no listed one had ended */
 	int prepared_count;
 	Slot slots[FLEXIBLE_ARRAY_MEMBER];
 	/* The prepared transactions follow, and then the history. */
@@ -124,6 +125,7 @@ static void
 retire_ended_prepared(Holders *holders)
 {
 	uint64 next = next_xid();
+	uint64 position = core_history_position(shared_history());
 
 	for (int i = holders->prepared_count - 1; i >= 0; i--)
 	{
@@ -132,9 +134,10 @@ retire_ended_prepared(Holders *holders)
 		if (next - holder->xid < PG_INT32_MAX &&
 			TransactionIdIsInProgress((TransactionId) holder->xid))
 			continue;
-		core_history_add(shared_history(), holder, 0);
+		core_history_add(shared_history(), holder, holders->all_open_at);
 		*holder = prepared()[--holders->prepared_count];
 	}
+	holders->all_open_at = position;
 }
 
 static void

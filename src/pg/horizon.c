@@ -6,6 +6,7 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "storage/proc.h"
+#include "tcop/pquery.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
@@ -108,11 +109,13 @@ Datum
 timeid_snowflake_horizon(PG_FUNCTION_ARGS)
 {
 	Snapshot snapshot = GetActiveSnapshot();
-	Answer wanted = {local_transaction_id(), snapshot->xmax, snapshot->xcnt,
-					 GetCurrentStatementStartTimestamp(), 0};
+	/* A cursor counts as one statement, however many fetches read it. */
+	TimestampTz statement =
+		ActivePortal ? ActivePortal->creation_time : GetCurrentStatementStartTimestamp();
+	Answer wanted = {local_transaction_id(), snapshot->xmax, snapshot->xcnt, statement, 0};
 	FmgrInfo *call = fcinfo->flinfo;
 
-	/* Each place in a plan keeps its answer too, since a cursor is read by many statements. */
+	/* Each place in a plan keeps its answer too, since a cursor can outlast the recent ones. */
 	if (call->fn_extra == NULL)
 		call->fn_extra = MemoryContextAllocZero(call->fn_mcxt, sizeof(Answer));
 	if (!is_for_same_snapshot(call->fn_extra, &wanted))

@@ -132,6 +132,26 @@ def test_prepared_transaction_that_commits_after_the_snapshot_is_not_passed(serv
     assert read(server) == [1, 2]
 
 
+def test_only_prepared_commits_beside_a_long_report_do_not_hold_it_back(server):
+    with server.connect() as report, server.connect() as writer:
+        report.execute("BEGIN; SELECT pg_current_xact_id()")
+        for n in range(1100):
+            writer.execute(f"BEGIN; INSERT INTO t (n) VALUES ({n}); PREPARE TRANSACTION 'x'")
+            writer.execute("COMMIT PREPARED 'x'")
+        assert read(server) == list(range(1100))
+
+
+def test_cursor_gets_one_answer_for_all_its_fetches(server):
+    holder = server.connect()
+    holder.execute("BEGIN; SELECT snowflake_next()")
+    insert(server.connect(), 1)
+    with server.connect() as reader:
+        reader.execute(f"BEGIN; DECLARE c CURSOR FOR {HORIZON} UNION ALL {HORIZON}")
+        first = reader.value("FETCH c")
+        holder.execute("ROLLBACK")
+        assert reader.value("FETCH c") == first < server.value(HORIZON)
+
+
 def test_no_later_id_is_below_it_whatever_the_clock_does(server):
     moment = int(time.time()) + 10
     server.freeze_clock(moment)
@@ -159,8 +179,7 @@ def test_one_statement_gets_one_answer_and_can_use_the_index(server):
             "AS 'BEGIN RETURN snowflake_horizon(); END'"
         )
         answers = """SELECT count(DISTINCT h) FROM generate_series(1, 20) n,
-                pg_sleep(0.002 + 0 * n),
-                         unnest(ARRAY[snowflake_horizon() + 0 * n, wrapped()]) h"""
+            pg_sleep(0.002 + 0 * n), unnest(ARRAY[snowflake_horizon() + 0 * n, wrapped()]) h"""
 
         def read_or_write(is_reader):
             with server.connect() as writer:

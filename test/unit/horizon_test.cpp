@@ -58,6 +58,19 @@ TEST(Horizon, HistoryGivesTheEarliestThatASnapshotMisses) {
     EXPECT_GT(exact, 200);
 }
 
+TEST(Horizon, MoreThanItRemembersMayEndTogether) {
+    const auto history = std::make_unique<History>();
+    for (std::uint64_t n = 0; n < 1100; ++n) {
+        history->add({kFirstXid + n, 5, 1}, 0);
+    }
+    const auto missed_while_running = [&](std::uint64_t xid) {
+        const auto running = static_cast<std::uint32_t>(xid);
+        return history->earliest_missed({kFirstXid + 2000, &running, 1}, 1);
+    };
+    EXPECT_EQ(missed_while_running(kFirstXid + 1500), Instant::max());
+    EXPECT_EQ(missed_while_running(kFirstXid + 75), instant(5));
+}
+
 TEST(Horizon, FloorPassesTheClockOnlySlowlyAndWithinTheSkew) {
     Borrowing borrowing;
     EXPECT_EQ(borrowing.floor_for(kSomeTime - 5ms, kSomeTime, 0ms, 100ms), kSomeTime - 4ms);

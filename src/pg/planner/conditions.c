@@ -8,6 +8,7 @@
 
 #include "access/nbtree.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -156,6 +157,7 @@ rewrite_clauses(const Rewrite *rewrite, List *clauses)
 	List *result = NIL;
 	ListCell *cell;
 
+	check_stack_depth();
 	foreach (cell, clauses)
 	{
 		Node *clause = lfirst(cell);
@@ -203,6 +205,7 @@ rewrite_join_tree(Rewrite *rewrite, Node *node)
 	bool is_here = false;
 	ListCell *cell;
 
+	check_stack_depth();
 	if (IsA(node, RangeTblRef))
 		return (Index) ((RangeTblRef *) node)->rtindex == rewrite->relid;
 

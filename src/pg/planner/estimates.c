@@ -10,6 +10,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
@@ -140,6 +141,7 @@ estimate_clauses(PlannerInfo *root, const RelOptInfo *rel, Expr *key, List *clau
 		has_own_index(rel, key, (Node *) extract_actual_clauses(rel->baserestrictinfo, false));
 	ListCell *cell;
 
+	check_stack_depth();
 	foreach (cell, clauses)
 	{
 		RestrictInfo *info = lfirst(cell);

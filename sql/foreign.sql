@@ -22,3 +22,20 @@ SELECT layout, parsed.* FROM (VALUES
     snowflake_parse(1000::bigint << shift | rest, layout) parsed;
 
 SELECT failures($$snowflake_parse(1, 'sonyflake')$$, $$snowflake_parse(-1, 'discord')$$);
+
+-- 170,899,200,000 ms after 2020.
+SELECT layout, created_at
+FROM unnest('{twitter@2020-01-01, twitter@1577836800000, twitter@2020-01-01T02:00+02}'::text[]) layout,
+    snowflake_parse(716803198156800000, layout);
+SELECT snowflake_convert(snowflake_make('2025-06-01Z', 0, 5, 7), 'twitter@2020-01-01')
+    - 716803198156800000 = 5 << 12 | 7;
+SELECT node FROM snowflake_parse(snowflake_convert(snowflake_make('2025-06-01Z', 2, 5, 7), 'instagram'));
+
+SELECT failures(
+    $$snowflake_parse(1, 'twitter@1577836800')$$,
+    $$snowflake_convert(1, 'sonyflake_v1')$$,
+    $$snowflake_convert(1, 'mastodon')$$,
+    $$snowflake_convert(-1, 'twitter')$$,
+    $$snowflake_convert(1 << 20, 'twitter')$$,
+    $$snowflake_convert(1, 'twitter@2024-01-01 00:00:00.001')$$,
+    $$snowflake_convert(snowflake_min('2047-01-01Z'), 'instagram')$$);

@@ -42,3 +42,9 @@ CREATE TABLE masked (id uuid PRIMARY KEY, filler text);
 SET plan_cache_mode = force_generic_plan;
 PREPARE lookup AS SELECT * FROM masked WHERE id = uuidv7_unmask($1, $2);
 EXPLAIN (COSTS OFF) EXECUTE lookup(gen_random_uuid(), :key);
+
+-- Only text that is a mask is unmasked, and a bad key is an error whatever the text.
+SELECT uuidv7_try_unmask(typed, key)
+FROM (VALUES ('017f22e2-79b0-7cc3-98c4-dc0c0c07398f'::uuid, '0123456789abcdef'::bytea)) given (id, key),
+    unnest(ARRAY[upper(uuidv7_mask(id, key)::text), id::text, '42', 'favicon.ico', '']) typed;
+SELECT failures($$uuidv7_try_unmask('favicon.ico', 'short')$$);

@@ -28,3 +28,15 @@ SELECT failures(
     $$typeid_decode('user_01fwhe4ydgfk1shh6w1g60eecf', 'user_')$$,
     $$typeid_encode('api2', gen_random_uuid())$$,
     $$typeid_encode(repeat('a', 64), gen_random_uuid())$$);
+
+SELECT ulid_timestamp(code) = t, ulid_timestamp(ulid_decode(code)) = t,
+       ulid_timestamp(ulid_decode(code)::text) = t
+FROM (VALUES ('01ARZ3NDEKTSV4RRFFQ69G5FAV', timestamptz '2016-07-30 23:54:10.259Z'),
+             ('7zzzzzzzzzzzzzzzzzzzzzzzzz', '10889-08-02 05:31:50.655Z')) known (code, t);
+SELECT failures($$ulid_timestamp('42')$$);
+
+-- What a URL router may be handed.
+SELECT code, ulid_try_decode(code), typeid_try_decode(code, 'user'), base62_try_decode_uuid(code)
+FROM unnest('{"", favicon.ico, 0000000000000000000000000A, 80000000000000000000000000,
+    user_0000000000000000000000000a, team_0000000000000000000000000a}'::text[]) code;
+SELECT failures($$typeid_try_decode('x', 'User')$$);

@@ -7,11 +7,16 @@ using namespace timeid;
 using namespace timeid::bridge;
 
 TimeidStatus core_foreign_unpack(int64_t id, TimeidSlice layout, TimeidForeignParts* out) noexcept {
-    const foreign::Layout* found = foreign::find_layout(view(layout));
-    if (found == nullptr) {
-        return TIMEID_UNKNOWN_LAYOUT;
+    const Result<foreign::Layout> found = foreign::parse_layout(view(layout));
+    if (!found) {
+        return found.outcome().status;
     }
     return deliver(foreign::unpack(*found, id), out) ? TIMEID_OK : TIMEID_OUT_OF_RANGE;
+}
+
+TimeidStatus core_foreign_convert(int64_t id, TimeidSlice layout, int64_t* out) noexcept {
+    const Result<foreign::Layout> found = foreign::parse_layout(view(layout));
+    return (found ? deliver(foreign::convert(id, *found), out) : found.outcome()).status;
 }
 
 const char* core_layout_name(size_t index) noexcept {

@@ -3,9 +3,11 @@
 
 #include "bridge/api.h"
 
-/* TIMEID_UNKNOWN_LAYOUT for an unknown layout; TIMEID_OUT_OF_RANGE for a negative id. */
+/* Both give TIMEID_OUT_OF_RANGE for a negative id. */
 CORE_API TimeidStatus core_foreign_unpack(int64_t id, TimeidSlice layout,
                                           TimeidForeignParts* out) CORE_NOEXCEPT;
+CORE_API TimeidStatus core_foreign_convert(int64_t id, TimeidSlice layout,
+                                           int64_t* out) CORE_NOEXCEPT;
 
 /* NULL past the last. */
 CORE_API const char* core_layout_name(size_t index) CORE_NOEXCEPT;

@@ -31,3 +31,7 @@ TimeidOutcome core_typeid_decode(TimeidSlice code, TimeidSlice* prefix,
     }
     return decoded.outcome();
 }
+
+int64_t core_ulid_time(const unsigned char* id) noexcept {
+    return unix_ms(ulid::time_of(uuid(id)));
+}

@@ -17,4 +17,7 @@ CORE_API size_t core_typeid_encode(TimeidSlice prefix, const unsigned char* id,
 CORE_API TimeidOutcome core_typeid_decode(TimeidSlice code, TimeidSlice* prefix,
                                           unsigned char* out) CORE_NOEXCEPT;
 
+/* In Unix milliseconds. */
+CORE_API int64_t core_ulid_time(const unsigned char* id) CORE_NOEXCEPT;
+
 #endif

@@ -1,6 +1,7 @@
 #include "core/foreign.hpp"
 
 #include "core/alphabet.hpp"
+#include "core/epoch_text.hpp"
 #include "core/uuidv7.hpp"
 
 namespace timeid::foreign {
@@ -14,13 +15,23 @@ std::chrono::sys_time<microseconds> from_gregorian(std::uint64_t ticks) noexcept
 
 }  // namespace
 
-const Layout* find_layout(std::string_view name) noexcept {
-    for (const Layout& layout : kLayouts) {
-        if (equals_in_any_case(trim(name), layout.name)) {
-            return &layout;
+Result<Layout> parse_layout(std::string_view text) noexcept {
+    const std::size_t at = text.find('@');
+    const std::string_view name = trim(text.substr(0, at));
+    for (Layout layout : kLayouts) {
+        if (!equals_in_any_case(name, layout.name)) {
+            continue;
         }
+        if (at != std::string_view::npos) {
+            const std::optional<Instant> epoch = parse_epoch(text.substr(at + 1));
+            if (!epoch) {
+                return TIMEID_BAD_EPOCH;
+            }
+            layout.epoch_unix_ms = unix_ms(*epoch);
+        }
+        return layout;
     }
-    return nullptr;
+    return TIMEID_UNKNOWN_LAYOUT;
 }
 
 std::optional<TimeidForeignParts> unpack(const Layout& layout, std::int64_t id) noexcept {
@@ -33,6 +44,25 @@ std::optional<TimeidForeignParts> unpack(const Layout& layout, std::int64_t id) 
         .node = layout.node.read(id),
         .sequence = layout.sequence.read(id),
     };
+}
+
+Result<std::int64_t> convert(std::int64_t id, const Layout& layout) noexcept {
+    const Layout& ours = kLayouts[0];
+    if (layout.tick_ms != ours.tick_ms || layout.node.shift < ours.sequence.width) {
+        return TIMEID_COARSER_LAYOUT;
+    }
+    const std::optional<TimeidForeignParts> parts = unpack(ours, id);
+    if (!parts) {
+        return TIMEID_OUT_OF_RANGE;
+    }
+    const std::int64_t ticks = parts->time - layout.epoch_unix_ms;
+    if (ticks < 0 || ticks > INT64_MAX >> layout.time_shift) {
+        return TIMEID_TIME_DOES_NOT_FIT;
+    }
+    if (parts->node >> layout.node.width != 0) {
+        return TIMEID_NODE_DOES_NOT_FIT;
+    }
+    return ticks << layout.time_shift | parts->node << layout.node.shift | parts->sequence;
 }
 
 std::optional<std::chrono::sys_time<microseconds>> uuid_time(Uuid id) noexcept {

@@ -1,4 +1,4 @@
-// Reads other systems' ids: Snowflakes of other layouts, and UUIDs of other versions.
+// Other systems' ids: Snowflakes of other layouts, and UUIDs of other versions.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/instant.hpp"
+#include "core/result.hpp"
 #include "core/types.h"
 #include "core/uuid.hpp"
 
@@ -45,11 +46,14 @@ inline constexpr auto kLayouts = std::to_array<Layout>({
 });
 // clang-format on
 
-/// In either letter case; null if there is none of that name.
-const Layout* find_layout(std::string_view name) noexcept;
+/// A name in either letter case, and perhaps `@` and another epoch.
+Result<Layout> parse_layout(std::string_view text) noexcept;
 
 /// Empty for a negative id.
 std::optional<TimeidForeignParts> unpack(const Layout& layout, std::int64_t id) noexcept;
+
+/// One of our ids in another layout, if that keeps all ids apart and in order.
+Result<std::int64_t> convert(std::int64_t id, const Layout& layout) noexcept;
 
 /// The time of a version 1, 6 or 7.
 std::optional<std::chrono::sys_time<microseconds>> uuid_time(Uuid id) noexcept;

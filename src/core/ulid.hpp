@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/instant.hpp"
 #include "core/limits.h"
 #include "core/result.hpp"
 #include "core/uuid.hpp"
@@ -14,6 +15,11 @@ void encode(Uuid id, std::span<char, TIMEID_ULID_DIGITS> out) noexcept;
 
 /// Either letter case.
 Result<Uuid> decode(std::string_view code) noexcept;
+
+/// The first 48 bits, whatever the rest are.
+constexpr Instant time_of(Uuid id) noexcept {
+    return instant(static_cast<std::int64_t>(id.bits >> 80));
+}
 
 }  // namespace timeid::ulid
 

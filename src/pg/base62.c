@@ -13,6 +13,7 @@ PG_FUNCTION_INFO_V1(timeid_base62_decode);
 PG_FUNCTION_INFO_V1(timeid_base62_try_decode);
 PG_FUNCTION_INFO_V1(timeid_base62_encode_uuid);
 PG_FUNCTION_INFO_V1(timeid_base62_decode_uuid);
+PG_FUNCTION_INFO_V1(timeid_base62_try_decode_uuid);
 PG_FUNCTION_INFO_V1(timeid_base62_encode_numeric);
 PG_FUNCTION_INFO_V1(timeid_base62_decode_numeric);
 PG_FUNCTION_INFO_V1(timeid_base62_encode_bytea);
@@ -160,6 +161,16 @@ timeid_base62_decode_uuid(PG_FUNCTION_ARGS)
 
 	if (outcome.status != TIMEID_OK)
 		report_bad_code(code, outcome, "uuid");
+	PG_RETURN_UUID_P(id);
+}
+
+Datum
+timeid_base62_try_decode_uuid(PG_FUNCTION_ARGS)
+{
+	pg_uuid_t *id = new_uuid();
+
+	if (core_base62_decode_uuid(PG_GETARG_SLICE(0), id->data).status != TIMEID_OK)
+		PG_RETURN_NULL();
 	PG_RETURN_UUID_P(id);
 }
 

@@ -1,4 +1,4 @@
-/* Reading other systems' ids. */
+/* Reading and writing other systems' ids. */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
@@ -10,6 +10,7 @@
 
 PG_FUNCTION_INFO_V1(timeid_uuid_parse);
 PG_FUNCTION_INFO_V1(timeid_snowflake_parse);
+PG_FUNCTION_INFO_V1(timeid_snowflake_convert);
 
 static raises void
 report_unknown_layout(TimeidSlice name)
@@ -22,6 +23,36 @@ report_unknown_layout(TimeidSlice name)
 	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("unknown Snowflake layout: \"%s\"", clip_for_message(name)),
 					errdetail("The layouts are %s.", known.data)));
+}
+
+static raises void
+report_failure(TimeidStatus status, int64 id, TimeidSlice layout)
+{
+	TimeidSnowflakeParts ours;
+
+	if (status == TIMEID_UNKNOWN_LAYOUT)
+		report_unknown_layout(layout);
+	if (status == TIMEID_BAD_EPOCH)
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("invalid epoch in Snowflake layout \"%s\"", clip_for_message(layout)),
+				 errhint("After the @, write a date like 2020-01-01, a time like "
+						 "2020-01-01T12:00:00+02, or Unix milliseconds, not seconds.")));
+	if (status == TIMEID_COARSER_LAYOUT)
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("layout \"%s\" cannot keep Snowflakes apart", clip_for_message(layout)),
+				 errdetail("That takes a tick of one millisecond, and a node.")));
+
+	/* Reports a negative id. */
+	ours = unpack_snowflake(id);
+	ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+					errmsg("Snowflake out of range for layout \"%s\"", clip_for_message(layout)),
+					status == TIMEID_NODE_DOES_NOT_FIT
+						? errdetail("Its region is %d, and the layout has room only for region 0.",
+									ours.region_id)
+						: errdetail("Its time, %s, is before the epoch or too long after it.",
+									timestamptz_to_str(unix_ms_to_timestamp(ours.time)))));
 }
 
 Datum
@@ -43,10 +74,8 @@ parse_snowflake(int64 id, TimeidSlice layout)
 	TimeidForeignParts parts;
 	TimeidStatus status = core_foreign_unpack(id, layout, &parts);
 
-	if (status == TIMEID_UNKNOWN_LAYOUT)
-		report_unknown_layout(layout);
 	if (status != TIMEID_OK)
-		report_negative_snowflake(id);
+		report_failure(status, id, layout);
 	return parts;
 }
 
@@ -59,4 +88,17 @@ timeid_snowflake_parse(PG_FUNCTION_ARGS)
 	bool nulls[] = {false, !parts.has_node, false};
 
 	return result_row(fcinfo, values, nulls);
+}
+
+Datum
+timeid_snowflake_convert(PG_FUNCTION_ARGS)
+{
+	int64 id = PG_GETARG_INT64(0);
+	TimeidSlice layout = PG_GETARG_SLICE(1);
+	int64_t converted;
+	TimeidStatus status = core_foreign_convert(id, layout, &converted);
+
+	if (status != TIMEID_OK)
+		report_failure(status, id, layout);
+	PG_RETURN_INT64(converted);
 }

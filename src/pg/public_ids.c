@@ -5,6 +5,7 @@
  */
 #include "postgres.h"
 
+#include "bridge/id_text.h"
 #include "bridge/public_ids.h"
 #include "pg/datum.h"
 #include "pg/snowflake.h"
@@ -14,6 +15,7 @@ PG_FUNCTION_INFO_V1(timeid_short_code_decode);
 PG_FUNCTION_INFO_V1(timeid_short_code_try_decode);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_mask);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_unmask);
+PG_FUNCTION_INFO_V1(timeid_uuidv7_try_unmask);
 PG_FUNCTION_INFO_V1(timeid_snowflake_mask);
 PG_FUNCTION_INFO_V1(timeid_snowflake_unmask);
 
@@ -131,6 +133,24 @@ Datum
 timeid_uuidv7_unmask(PG_FUNCTION_ARGS)
 {
 	return mask_uuid(fcinfo, TIMEID_UNMASK);
+}
+
+Datum
+timeid_uuidv7_try_unmask(PG_FUNCTION_ARGS)
+{
+	static const unsigned char nil[UUID_LEN];
+	TimeidSlice key = PG_GETARG_SLICE(1);
+	TimeidAnyId id;
+	bool is_uuid = core_parse_id(PG_GETARG_SLICE(0), &id).status == TIMEID_OK && id.is_uuid;
+	pg_uuid_t *result = new_uuid();
+	/* Even for bad text, so that a bad key is always an error. */
+	TimeidOutcome outcome =
+		core_mask_uuid(key, TIMEID_UNMASK, is_uuid ? id.uuid : nil, result->data);
+
+	if (outcome.status == TIMEID_WRONG_VERSION)
+		PG_RETURN_NULL();
+	check_keyed_outcome(outcome, key);
+	PG_RETURN_UUID_P(result);
 }
 
 static Datum

@@ -1,15 +1,22 @@
 /* ULID and TypeID. */
 #include "postgres.h"
 
+#include "utils/timestamp.h"
+
+#include "bridge/id_text.h"
 #include "bridge/ulid.h"
 #include "pg/datum.h"
 #include "pg/errors.h"
 
 PG_FUNCTION_INFO_V1(timeid_ulid_encode);
 PG_FUNCTION_INFO_V1(timeid_ulid_decode);
+PG_FUNCTION_INFO_V1(timeid_ulid_try_decode);
+PG_FUNCTION_INFO_V1(timeid_ulid_timestamp_text);
+PG_FUNCTION_INFO_V1(timeid_ulid_timestamp_uuid);
 PG_FUNCTION_INFO_V1(timeid_typeid_encode);
 PG_FUNCTION_INFO_V1(timeid_typeid_decode);
 PG_FUNCTION_INFO_V1(timeid_typeid_decode_expecting);
+PG_FUNCTION_INFO_V1(timeid_typeid_try_decode);
 
 #define ULID_HINT "A ULID is 26 digits and letters, without I, L, O and U."
 #define PREFIX_HINT "A prefix consists of a-z, with underscores only inside it."
@@ -88,6 +95,36 @@ timeid_ulid_decode(PG_FUNCTION_ARGS)
 }
 
 Datum
+timeid_ulid_try_decode(PG_FUNCTION_ARGS)
+{
+	pg_uuid_t *id = new_uuid();
+
+	if (core_ulid_decode(PG_GETARG_SLICE(0), id->data).status != TIMEID_OK)
+		PG_RETURN_NULL();
+	PG_RETURN_UUID_P(id);
+}
+
+Datum
+timeid_ulid_timestamp_text(PG_FUNCTION_ARGS)
+{
+	TimeidSlice code = PG_GETARG_SLICE(0);
+	TimeidAnyId id;
+	TimeidOutcome outcome = core_ulid_decode(code, id.uuid);
+
+	/* A UUID lands here too, as an untyped literal or a driver's string. */
+	if (outcome.status != TIMEID_OK &&
+		!(core_parse_id(code, &id).status == TIMEID_OK && id.is_uuid))
+		report_bad_code("ULID", code, outcome, ULID_HINT);
+	PG_RETURN_TIMESTAMPTZ(unix_ms_to_timestamp(core_ulid_time(id.uuid)));
+}
+
+Datum
+timeid_ulid_timestamp_uuid(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TIMESTAMPTZ(unix_ms_to_timestamp(core_ulid_time(PG_GETARG_UUID_P(0)->data)));
+}
+
+Datum
 timeid_typeid_encode(PG_FUNCTION_ARGS)
 {
 	TimeidSlice prefix = checked_prefix(PG_GETARG_SLICE(0));
@@ -117,5 +154,18 @@ timeid_typeid_decode_expecting(PG_FUNCTION_ARGS)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 						errmsg("TypeID has prefix \"%s\", not \"%s\"", clip_for_message(prefix),
 							   clip_for_message(expected))));
+	PG_RETURN_UUID_P(id);
+}
+
+Datum
+timeid_typeid_try_decode(PG_FUNCTION_ARGS)
+{
+	TimeidSlice expected = checked_prefix(PG_GETARG_SLICE(1));
+	TimeidSlice prefix;
+	pg_uuid_t *id = new_uuid();
+
+	if (core_typeid_decode(PG_GETARG_SLICE(0), &prefix, id->data).status != TIMEID_OK ||
+		!slices_equal(prefix, expected))
+		PG_RETURN_NULL();
 	PG_RETURN_UUID_P(id);
 }

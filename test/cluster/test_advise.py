@@ -234,10 +234,26 @@ def test_advice_names_the_schema_that_the_extension_is_in(shared_server, make_da
 def test_snowflake_default_on_an_integer_column_is_reported(db):
     db.execute(
         """CREATE TABLE t (id integer DEFAULT snowflake_next(),
-               wide bigint DEFAULT snowflake_next(),
+                           wide bigint DEFAULT snowflake_next(),
                            shard integer DEFAULT snowflake_next() % 8)"""
     )
     assert db.rows(FINDINGS) == [("t", "id", "Snowflake in a narrow column")]
+
+
+@pytest.mark.parametrize(
+    "table", ["", "PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT"]
+)
+def test_ids_of_another_layout_are_reported_until_the_default_carries_on_in_it(db, table):
+    db.execute(f"CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next()) {table}")
+    db.execute("INSERT INTO t VALUES (DEFAULT), (1)")
+    assert db.rows(FINDINGS) == []
+    theirs = db.value(
+        "INSERT INTO t SELECT snowflake_convert(max(id), 'twitter') FROM t RETURNING id"
+    )
+    assert db.rows(FINDINGS) == [("t", "id", "ids far in the future")]
+    db.execute("ALTER TABLE t ALTER id SET DEFAULT snowflake_convert(snowflake_next(), 'twitter')")
+    assert db.value("INSERT INTO t DEFAULT VALUES RETURNING id") > theirs
+    assert db.rows(FINDINGS) == []
 
 
 def test_key_is_reported_past_half_of_what_it_or_a_link_can_hold(db):

@@ -10,6 +10,7 @@
 
 #include "core/base62.hpp"
 #include "core/base62_big.hpp"
+#include "core/epoch_text.hpp"
 #include "core/foreign.hpp"
 #include "core/id_text.hpp"
 #include "core/identity.hpp"
@@ -114,7 +115,8 @@ inline void check_every_decoder(std::string_view text) {
     check_id(aes, text);
     require(identity::parse_number(text).value_or(0) >= 0, "setting");
     require(identity::parse_ordinal(text).value_or(0) >= 0, "ordinal");
-    require(foreign::find_layout(text) == nullptr || !text.empty(), "layout");
+    require(!foreign::parse_layout(text) || !text.empty(), "layout");
+    require(!parse_epoch(text) || !text.empty(), "epoch");
 }
 
 }  // namespace timeid::fuzz

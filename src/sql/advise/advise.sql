@@ -15,6 +15,7 @@ BEGIN
         UNION ALL SELECT * FROM _timeid.advise_on_clock_resetters()
         UNION ALL SELECT * FROM _timeid.advise_on_default_partition(columns)
         UNION ALL SELECT * FROM _timeid.advise_on_fence()
+        UNION ALL SELECT * FROM _timeid.advise_on_future_ids(columns)
         UNION ALL SELECT * FROM _timeid.advise_on_key_running_out()
         UNION ALL SELECT * FROM _timeid.advise_on_narrow_column(columns)
         UNION ALL SELECT * FROM _timeid.advise_on_partitions_running_out(columns)

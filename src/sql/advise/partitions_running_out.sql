@@ -9,7 +9,9 @@ AS $$
     JOIN pg_opclass ON pg_opclass.oid = partclass[0]
     JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0])
     WHERE CASE WHEN partstrat = 'r' AND partnatts = 1 AND opcdefault
-                   AND opcintype IN ('uuid'::regtype, 'bigint'::regtype) THEN
+                   AND opcintype IN ('uuid'::regtype, 'bigint'::regtype)
+                   AND (attrelid, attnum) NOT IN (
+                       SELECT rel, attnum FROM unnest(columns) WHERE 'other layout' = ANY (calls)) THEN
         (attrelid, attnum) IN (SELECT rel, attnum FROM unnest(columns) WHERE is_time_ordered)
         -- Where the application makes the keys, only the bounds tell: whole seconds of our time.
         OR EXISTS (SELECT FROM _timeid.partition_ranges(partrelid, opcintype)

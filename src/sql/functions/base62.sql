@@ -45,3 +45,8 @@ CREATE FUNCTION @extschema@.base62_decode_bytea(code text) RETURNS bytea
 COMMENT ON FUNCTION @extschema@.base62_decode_bytea(text) IS
     'The bytes behind a base62 code';
 
+CREATE FUNCTION @extschema@.base62_try_decode_uuid(code text) RETURNS uuid
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_base62_try_decode_uuid';
+COMMENT ON FUNCTION @extschema@.base62_try_decode_uuid(text) IS
+    'The UUID behind a base62 code, or NULL if there is none';
+

@@ -12,3 +12,8 @@ CREATE FUNCTION @extschema@.snowflake_parse(
 COMMENT ON FUNCTION @extschema@.snowflake_parse(bigint, text) IS
     'The parts of a Snowflake of ours or of another system';
 
+CREATE FUNCTION @extschema@.snowflake_convert(id bigint, layout text) RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_snowflake_convert';
+COMMENT ON FUNCTION @extschema@.snowflake_convert(bigint, text) IS
+    'A Snowflake of ours in another system''s layout';
+

@@ -38,3 +38,8 @@ CREATE FUNCTION @extschema@.snowflake_unmask(id bigint, key bytea) RETURNS bigin
 COMMENT ON FUNCTION @extschema@.snowflake_unmask(bigint, bytea) IS
     'The bigint behind a mask';
 
+CREATE FUNCTION @extschema@.uuidv7_try_unmask(id text, key bytea) RETURNS uuid
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_uuidv7_try_unmask';
+COMMENT ON FUNCTION @extschema@.uuidv7_try_unmask(text, bytea) IS
+    'The UUIDv7 behind a mask, or NULL if the text is not one';
+

@@ -9,8 +9,8 @@ from keys import (
     ONE_WORKER,
     OUR_SNOWFLAKE,
     OUR_V7,
-    PLPGSQL_SNOWFLAKE,
-    PLPGSQL_V7,
+    PORTABLE_SNOWFLAKE,
+    PORTABLE_V7,
     SEQUENCE,
     MANY_WORKERS,
     Key,
@@ -25,7 +25,7 @@ def contenders(context: Context) -> list[Key]:
     return [
         key
         for key in context.keys
-        if key not in (ONE_WORKER, CACHED_SEQUENCE, MANY_WORKERS, PLPGSQL_V7, PLPGSQL_SNOWFLAKE)
+        if key not in (ONE_WORKER, CACHED_SEQUENCE, MANY_WORKERS, PORTABLE_V7, PORTABLE_SNOWFLAKE)
     ]
 
 

@@ -1,29 +1,11 @@
 """The ways to make a key that the benchmark compares."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from server import Connection
 
-# What people write when they have no extension.
-SNIPPETS = """
-CREATE FUNCTION plpgsql_uuidv7() RETURNS uuid LANGUAGE plpgsql AS $$
-DECLARE
-    millis constant bigint := floor(date_part('epoch', clock_timestamp()) * 1000);
-    v4 constant text := replace(gen_random_uuid()::text, '-', '');
-BEGIN
-    RETURN lpad(to_hex(millis), 12, '0') || '7' || substr(v4, 14);
-END
-$$;
-
-CREATE SEQUENCE plpgsql_counter;
-CREATE FUNCTION plpgsql_snowflake() RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    millis constant bigint := floor(date_part('epoch', clock_timestamp()) * 1000);
-BEGIN
-    RETURN (millis - 1704067200000) << 23 | (1 << 10) | nextval('plpgsql_counter') % 1024;
-END
-$$;
-"""
+PORTABLE = Path(__file__).resolve().parents[1] / "portable/timeid.sql"
 
 
 @dataclass(frozen=True)
@@ -51,8 +33,8 @@ SEQUENCE = Key("nextval() or identity", "bigint", "nextval('counter')")
 CACHED_SEQUENCE = Key("nextval() with CACHE 1000", "bigint", "nextval('cached_counter')")
 BUILT_IN_V7 = Key("built-in uuidv7()", "uuid", "pg_catalog.uuidv7()")
 BUILT_IN_V4 = Key("built-in UUIDv4", "uuid", "pg_catalog.gen_random_uuid()")
-PLPGSQL_V7 = Key("PL/pgSQL UUIDv7", "uuid", "plpgsql_uuidv7()")
-PLPGSQL_SNOWFLAKE = Key("PL/pgSQL Snowflake", "bigint", "plpgsql_snowflake()")
+PORTABLE_V7 = Key("portable UUIDv7", "uuid", "portable.gen_random_uuid_v7()")
+PORTABLE_SNOWFLAKE = Key("portable Snowflake", "bigint", "portable.snowflake_next()")
 PEERS = {
     "pg_uuidv7": Key("pg_uuidv7", "uuid", "uuid_generate_v7()"),
     "snowflake": Key("pgEdge snowflake", "bigint", "snowflake.nextval('peer_counter')"),
@@ -68,11 +50,14 @@ def install_extension(connection: Connection, name: str) -> bool:
 
 def install_keys(connection: Connection) -> list[Key]:
     """Returns those that this server has."""
-    connection.execute("CREATE SEQUENCE counter; CREATE SEQUENCE peer_counter;" + SNIPPETS)
+    connection.execute("CREATE SEQUENCE counter; CREATE SEQUENCE peer_counter")
+    connection.execute(
+        f"CREATE SCHEMA portable; SET LOCAL search_path = portable; {PORTABLE.read_text()}"
+    )
     connection.execute("CREATE SEQUENCE cached_counter CACHE 1000")
     # Those with the closest race run next to each other.
     keys = [OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, CACHED_SEQUENCE, ONE_WORKER, BUILT_IN_V4]
     if connection.info.server_version >= 180000:
         keys.append(BUILT_IN_V7)
     keys += [key for name, key in PEERS.items() if install_extension(connection, name)]
-    return keys + [PLPGSQL_V7, PLPGSQL_SNOWFLAKE]
+    return keys + [PORTABLE_V7, PORTABLE_SNOWFLAKE]

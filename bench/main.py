@@ -74,7 +74,7 @@ def write(report: Report, machine: str, folder: Path) -> None:
     page.write_text(text.partition(start)[0] + results + text.partition(end)[2])
     if report.panels:
         chart.draw(report.panels, machine, folder / "benchmarks.png")
-    print(f"\n{machine}\n\n{report.markdown()}\nWritten to {folder}")
+    print(f"\n{machine}\n\n{report.markdown()}\n{report.targets.markdown()}\nWritten to {folder}")
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ class Report:
         self.targets.rows.append([what, figure + unit, target, "yes" if met else "**no**"])
 
     def markdown(self) -> str:
-        return "\n".join(table.markdown() for table in [self.targets, *self.tables])
+        return "\n".join(table.markdown() for table in self.tables)
 
 
 def progress(message: str) -> None:

@@ -1,0 +1,166 @@
+"""portable/timeid.sql gives what the module gives, and a database can move between the two."""
+
+import random
+import re
+import subprocess
+import time
+import uuid
+
+import pytest
+
+from support import BINDIR, REPO, fails, in_parallel, next_id, next_ids, strictly_rising, worker_of
+
+SCRIPT = (REPO / "portable/timeid.sql").read_text()
+PAGE = (REPO / "docs/portable.md").read_text()
+FIRST_SQL = re.search(
+    "```sql\nCREATE EXTENSION timeid;(.*?)```", (REPO / "README.md").read_text(), re.S
+)[1]
+OUTCOME = """
+CREATE FUNCTION outcome(call text) RETURNS text LANGUAGE plpgsql AS $$ BEGIN
+    EXECUTE format('SELECT (%s)::text', call) INTO call;
+    RETURN call;
+EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+    RETURN 'error ' || SQLSTATE;
+END $$"""
+SIGNATURES = """SELECT proname, pg_get_function_arguments(oid), prorettype, provolatile, proparallel
+                FROM pg_proc WHERE pronamespace = %s::regnamespace"""
+EDGES = ["1970-01-01", "2024-01-01", "2058-11-03 19:53:47.776", "10889-08-02 05:31:50.656"]
+
+
+@pytest.fixture
+def portable(shared_server, make_database):
+    with shared_server.connect(make_database(), "app") as connection:
+        connection.execute(SCRIPT)
+        yield connection
+
+
+def calls(rng):
+    """One call of each function, with a @ where its schema goes."""
+
+    def moment():
+        spread = 10 ** rng.choice([0, 3, 4, 12, 15])
+        seconds = rng.randint(-spread, spread) / 1e6
+        near = f"timestamptz '{rng.choice(EDGES)}Z' + interval '{seconds:f} s'"
+        return rng.choice([near] * 12 + ["'infinity'", "'-infinity'", "NULL"])
+
+    def mistyped(text):
+        at = rng.randrange(len(text) + 1)
+        slip = text[:at] + rng.choice(" -é\n0") + text[at:]
+        return "'" + rng.choice([text] * 4 + [slip, f" {text}\t", text[:at]]) + "'"
+
+    def in_range(id):
+        near = f"@extract_timestamp({id}) + interval '{rng.choice([-1, 0, 1, 1000])} us'"
+        bounds = rng.sample([near, moment(), rng.choice(["'-infinity'", "'infinity'"])], 2)
+        return f"@id_created_in({id}, {', '.join(bounds)}) IS TRUE"
+
+    number = rng.choice([rng.getrandbits(rng.randint(1, 63))] * 6 + [0, -1, 2**63 - 1])
+    seven = uuid.UUID(int=rng.getrandbits(128) & ~(15 << 76 | 3 << 62) | 7 << 76 | 2 << 62)
+    id = rng.choice(
+        [seven] * 4 + [uuid.UUID(int=n) for n in (rng.getrandbits(128), 0, 2**128 - 1)]
+    )
+    code = "".join(rng.choices("0179AZaz", k=rng.choice([1, 7, 11, 11, 22, 22, 23, 40])))
+    code = rng.choice(
+        [mistyped(code)] * 9 + ["'AzL8n0Y58m7'", "'AzL8n0Y58m8'", "repeat('0', 11008)"]
+    )
+    parts = ", ".join(
+        str(rng.choice([0, 3, most, most, most, -1, most + 1])) for most in (7, 1023, 1023)
+    )
+    width = rng.choice(["", ", 0", ", 11", ", 30", ", -1", ", 11008", ", NULL"])
+    return [
+        *(
+            f"@{kind}_{end}({moment()})"
+            for kind in ("uuidv7", "snowflake")
+            for end in ("min", "max")
+        ),
+        f"@extract_timestamp(@uuidv7_at({moment()}))",
+        f"@snowflake_make({moment()}, {parts})",
+        *(f"@{f}('{id}'::uuid)" for f in ("is_uuidv7", "extract_timestamp", "base62_encode_uuid")),
+        *(
+            f"@extract_{part}({number}::bigint)"
+            for part in ("timestamp", "region_id", "worker_id", "sequence")
+        ),
+        *(
+            f"@extract_timestamp({mistyped(str(text))})"
+            for text in (number, 10 * number, id, id.hex, id.urn, f"{{{id}}}")
+        ),
+        in_range(f"'{id}'::uuid"),
+        in_range(f"{abs(number)}::bigint"),
+        f"@base62_encode({number}{width})",
+        *(
+            f"@base62_{f}({code})"
+            for f in ("decode", "try_decode", "decode_uuid", "try_decode_uuid")
+        ),
+    ]
+
+
+def test_values_and_errors_are_the_modules(db):
+    db.execute(f"CREATE SCHEMA plain; SET LOCAL search_path = plain; {SCRIPT}")
+    db.execute(OUTCOME)
+    db.execute("SET TimeZone = 'Asia/Kathmandu'")
+    assert set(db.rows(SIGNATURES, "plain")) < set(db.rows(SIGNATURES, "public"))
+
+    rng = random.Random(1)
+    results = db.rows(
+        """SELECT call, outcome(replace(call, '@', 'public.')),
+               outcome(replace(call, '@', 'plain.'))
+           FROM unnest(%s::text[]) call""",
+        [call for _ in range(300) for call in calls(rng)],
+    )
+    assert [row for row in results if row[1] != row[2]][:5] == []
+    errors = [ours for _, ours, _ in results if str(ours).startswith("error")]
+    assert len(set(errors)) == 5 and len(errors) < len(results) / 2
+
+
+def test_readme_runs_and_a_time_range_uses_the_key(portable):
+    portable.execute(FIRST_SQL + "INSERT INTO events DEFAULT VALUES; SET enable_seqscan = off")
+    for table in ("events", "links"):
+        query = (
+            f"SELECT count(*) FROM {table} WHERE id_created_in(id, now() - interval '1 min', now())"
+        )
+        time.sleep(0.002)
+        assert portable.value(query) == 1
+        assert "Index Cond" in str(portable.column("EXPLAIN " + query))
+    shifted = "SELECT extract_timestamp(public.uuidv7('1 h')) - now()"
+    assert abs(portable.value(shifted).total_seconds() - 3600) < 60
+
+
+def test_snowflakes_rise_between_connections_and_through_a_crash_and_a_step_back(make_server):
+    server = make_server(fake_clock=True)
+    server.execute("DROP EXTENSION timeid", SCRIPT.replace("'SELECT 0, 0'", "'SELECT 0, 42'"))
+    server.freeze_clock(time.time())
+    with server.connect(user="app") as idle:
+        idle.execute("BEGIN")
+        first = next_id(idle)
+        batches = in_parallel(lambda _: next_ids(server.connect(user="app"), 3000), range(4))
+    ids = [first, *sorted(sum(batches, []))]
+    assert all(map(strictly_rising, [ids, *batches])) and {worker_of(id) for id in ids} == {42}
+
+    server.stop("immediate")
+    server.shift_clock(-60)
+    assert next_id(server.start().connect()) > ids[-1]
+    with fails("25006"):
+        server.execute("BEGIN READ ONLY; SELECT snowflake_next()")
+
+
+@pytest.mark.parametrize(
+    "source, target",
+    [(SCRIPT, "The extension"), ("CREATE EXTENSION timeid", "The file")],
+    ids=["in", "out"],
+)
+def test_database_moves_as_the_manual_says(make_server, tmp_path, source, target):
+    server = make_server()
+    server.execute("CREATE DATABASE old", "CREATE DATABASE new")
+    server.execute(source, FIRST_SQL, dbname="old")
+    server.execute(SCRIPT if target == "The file" else "CREATE EXTENSION timeid", dbname="new")
+    recipe = re.findall("```sh\n(.*?)```", PAGE, re.S)[-1]
+    env = server.client_env()
+    env["PATH"] = f"{BINDIR}:/usr/bin:/bin"
+    subprocess.run(["sh", "-ec", recipe], cwd=tmp_path, env=env, check=True)
+
+    with server.connect("new") as new:
+        new.execute(re.search(rf"\| {target} \| `(.*)`", PAGE)[1])
+        new.execute("INSERT INTO links DEFAULT VALUES; INSERT INTO events DEFAULT VALUES")
+        links = new.rows("SELECT url, base62_decode(code) = id FROM links ORDER BY id")
+        assert links == [("https://example.com", True), (None, True)]
+        has_extension = bool(new.rows("SELECT FROM pg_extension WHERE extname = 'timeid'"))
+        assert has_extension == (target == "The extension")

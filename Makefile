@@ -24,7 +24,7 @@ REGRESS_OPTS = --load-extension=timeid --encoding=UTF8 --no-locale
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 PG_CPPFLAGS = -I$(root)/src
-SHLIB_LINK = -lstdc++ -lcrypto -pthread -Wl,--version-script=$(root)/src/exports.map
+SHLIB_LINK = $(cxx_library) -lcrypto -pthread $(export_list)
 
 # The JIT cannot inline across the bridge, and its bitcode would need clang.
 override with_llvm = no
@@ -43,8 +43,15 @@ ifeq ($(shell command -v $(firstword $(CXX))),)
 CXX = c++
 endif
 
+module_flags = -fPIC -MMD -MP
+ifeq ($(PORTNAME),darwin)
+cxx_library = -lc++
+else
+cxx_library = -lstdc++
+export_list = -Wl,--version-script=$(root)/src/exports.map
 # No PLT detours, in a module whose calls last nanoseconds.
-module_flags = -fPIC -fno-semantic-interposition -fno-plt -MMD -MP
+module_flags += -fno-semantic-interposition -fno-plt
+endif
 
 $(c_objects): %.o: %.c
 	@mkdir -p $(@D)

@@ -24,3 +24,23 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
       - run: git config --global --add safe.directory '*' && .ci/run
+
+  alpine:
+    runs-on: ubuntu-latest
+    container: postgres:18-alpine
+    steps:
+      - run: apk add boost-dev diffutils g++ git icu-dev make openssl-dev
+      - uses: actions/checkout@v4
+      - run: make -j4 install
+      - run: gosu postgres initdb && gosu postgres pg_ctl -l /tmp/log start
+      - run: make installcheck PGUSER=postgres || { cat regression.diffs; exit 1; }
+
+  macos:
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install boost openssl@3 postgresql@18
+      - run: echo "$(brew --prefix postgresql@18)/bin" >>"$GITHUB_PATH"
+      - run: CPATH="$(brew --prefix boost)/include" make -j4 install
+      - run: initdb "$RUNNER_TEMP/data" && pg_ctl -D "$RUNNER_TEMP/data" -l "$RUNNER_TEMP/log" start
+      - run: make installcheck || { cat regression.diffs; exit 1; }

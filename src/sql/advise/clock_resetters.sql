@@ -17,7 +17,7 @@ AS $$
     WHERE pg_proc.oid IN (SELECT _timeid.guarded_functions()) AND proname = 'snowflake_reset_clock'
         AND NOT rolsuper AND rolname !~ '^pg_' AND _timeid.is_granted(pg_roles.oid, pg_proc.oid)
         AND has_function_privilege(pg_roles.oid, pg_proc.oid, 'EXECUTE')
-    GROUP BY pg_proc.oid
+    GROUP BY pg_proc.oid, proacl, proowner
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_clock_resetters IS 'Internal: a finding';
 

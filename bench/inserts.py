@@ -1,6 +1,6 @@
 """Filling a table: one large INSERT, and single-row transactions."""
 
-import re
+import statistics
 
 from context import Context
 from keys import (
@@ -80,45 +80,48 @@ def run_large(context: Context) -> None:
     context.report.panels.append(Bars(f"Seconds to insert {rows:,} rows", values, ours))
 
 
-def measure_transactions(context: Context, clients: int) -> dict[Key, list[float]]:
-    connection = context.server.connect()
-    tables = {key: f"single_{number}" for number, key in enumerate(contenders(context))}
-    for key, name in tables.items():
-        create_table(connection, name, key)
+def measure_share(context: Context, key: Key, clients: int) -> float:
+    """Of an identity key's rate. Each connection draws lots between the two for every transaction,
+    because from one run to the next the scheduler changes the rate by far more than a key does."""
+    folder, arguments = context.server.folder, []
+    with context.server.connect() as connection:
+        for name, contender in (("theirs", SEQUENCE), ("ours", key)):
+            create_table(connection, name, contender)
+            (folder / name).write_text(f"INSERT INTO {name} (payload) VALUES (1)")
+            arguments.append(f"--file={name}")
+    arguments += [f"--client={clients}", f"--jobs={min(clients, 2)}", "--protocol=prepared"]
+    arguments.append("--transactions=50" if context.is_quick else "--time=2")
+    context.server.run("pgbench", "--no-vacuum", "--log", *arguments)
 
-    def per_second(key: Key) -> float:
-        output = context.server.run(
-            "pgbench",
-            "-n",
-            "-M",
-            "prepared",
-            "-c",
-            clients,
-            "-j",
-            min(clients, 2),
-            "-f",
-            "-",
-            *(("-t", 20) if context.is_quick else ("-T", 1)),
-            stdin=f"INSERT INTO {tables[key]} (payload) VALUES (1)",
-        )
-        return float(re.findall(r"tps = ([\d.]+)", output)[-1])
-
-    return interleave(f"pgbench, {clients} clients", list(tables), per_second, context.rounds(11))
+    microseconds: tuple[list[int], list[int]] = ([], [])
+    for log in folder.glob("pgbench_log.*"):
+        for line in log.read_text().splitlines():
+            latency, script = map(int, line.split()[2:4])
+            microseconds[script].append(latency)
+        log.unlink()
+    theirs, ours = map(statistics.fmean, microseconds)
+    return 100 * theirs / ours
 
 
 def run_transactions(context: Context) -> None:
+    keys = [key for key in contenders(context) if key != SEQUENCE]
     # Or the disk's noise would decide it.
     context.server.configure({"synchronous_commit": "off"})
-    samples = {clients: measure_transactions(context, clients) for clients in CLIENTS}
+    samples = interleave(
+        "pgbench",
+        [(key, clients) for clients in CLIENTS for key in keys],
+        lambda run: measure_share(context, *run),
+        context.rounds(7),
+    )
     context.server.configure({"synchronous_commit": None})
+    shares = medians(samples)
     table = Table(
-        "Single-row transactions per second, without synchronous commit",
+        "Single-row transactions, as a share of an identity key's rate",
         ["Primary key", *(f"{clients} client{'s' * (clients > 1)}" for clients in CLIENTS)],
     )
-    for key in contenders(context):
-        table.rows.append([key.name, *(f"{medians(samples[c])[key]:,.0f}" for c in CLIENTS)])
+    table.rows += [[key.name, *(f"{shares[key, c]:.1f}%" for c in CLIENTS)] for key in keys]
     context.report.tables.append(table)
-
-    for clients in (1, 8):
-        share = 100 * ratio(samples[clients][OUR_SNOWFLAKE], samples[clients][SEQUENCE])
-        context.report.at_least(f"pgbench -c {clients}, Snowflake against identity", share, 97, "%")
+    for key in (OUR_SNOWFLAKE, OUR_V7):
+        for clients in CLIENTS:
+            what = f"pgbench -c {clients}, {key.name} against identity"
+            context.report.at_least(what, shares[key, clients], 97, "%")

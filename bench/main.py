@@ -8,6 +8,7 @@ from typing import Callable
 
 import calls
 import chart
+import conversions
 import inserts
 import migration
 import partitions
@@ -29,9 +30,10 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "slow-disk": slow_disk.run,
     "ranges": ranges.run,
     "planning": ranges.run_planning,
-    "partitions": partitions.run,
     "migration": migration.run,
     "migration-plan": migration.run_planning,
+    "partitions": partitions.run,
+    "conversions": conversions.run,
 }
 
 SETTINGS = {

@@ -1,25 +1,28 @@
 -- The core of timeid in plain SQL, for a server that cannot load the extension. A database's owner
--- runs it, in one transaction, and may run it again. The functions go in the current schema.
+-- runs it once, in one transaction. The functions go in the current schema, and replace none.
 -- docs/portable.md says what it lacks.
 
-CREATE SCHEMA IF NOT EXISTS _timeid_portable;
+CREATE SCHEMA _timeid_portable;
 GRANT USAGE ON SCHEMA _timeid_portable TO PUBLIC;
 
--- Give each database whose Snowflakes must not collide with another's its own numbers here.
+-- Give each database whose Snowflakes must not collide with another's its own numbers here. To
+-- change them later, run this statement again.
 CREATE OR REPLACE FUNCTION _timeid_portable.identity(OUT region_id integer, OUT worker_id integer)
     LANGUAGE sql STABLE AS 'SELECT 0, 0';
 
 -- The last Snowflake: milliseconds since 2024 << 10 | sequence.
-CREATE SEQUENCE IF NOT EXISTS _timeid_portable.counter;
+CREATE SEQUENCE _timeid_portable.counter;
 
 -- Helpers. The public functions call no others, so they work under any search_path.
 
 -- Rounds down, and exactly, though date_part gives a double.
-CREATE OR REPLACE FUNCTION _timeid_portable.unix_ms(t timestamptz) RETURNS bigint
+CREATE FUNCTION _timeid_portable.unix_ms(t timestamptz) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT (date_part('epoch', date_trunc('milliseconds', t AT TIME ZONE 'UTC')) * 1000)::bigint $$;
+AS $$
+    SELECT (date_part('epoch', date_trunc('milliseconds', t AT TIME ZONE 'UTC')) * 1000)::bigint
+$$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.time_of(unix_ms bigint) RETURNS timestamptz
+CREATE FUNCTION _timeid_portable.time_of(unix_ms bigint) RETURNS timestamptz
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
     SELECT (timestamp 'epoch' + unix_ms / 1000 * interval '1 s' + unix_ms % 1000 * interval '1 ms')
@@ -27,19 +30,19 @@ AS $$
 $$;
 
 -- The first millisecond that is not before t, kept between low and high. NULL stays NULL.
-CREATE OR REPLACE FUNCTION _timeid_portable.ms_from(t timestamptz, low bigint, high bigint)
+CREATE FUNCTION _timeid_portable.ms_from(t timestamptz, low bigint, high bigint)
     RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$ BEGIN
     t := least(greatest(t, _timeid_portable.time_of(low)), _timeid_portable.time_of(high));
     RETURN _timeid_portable.unix_ms(t + interval '999 us');
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.is_v7(id uuid) RETURNS boolean
+CREATE FUNCTION _timeid_portable.is_v7(id uuid) RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$ SELECT get_byte(uuid_send(id), 6) >> 4 = 7 AND get_byte(uuid_send(id), 8) >> 6 = 2 $$;
 
 -- The tail is the last 20 hexadecimal digits.
-CREATE OR REPLACE FUNCTION _timeid_portable.make_uuid(t timestamptz, tail text) RETURNS uuid
+CREATE FUNCTION _timeid_portable.make_uuid(t timestamptz, tail text) RETURNS uuid
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$ BEGIN
     IF t < '1970-01-01Z' OR t >= '10889-08-02 05:31:50.656Z' THEN
@@ -50,7 +53,7 @@ AS $$ BEGIN
 END $$;
 
 -- Twelve bits of the millisecond's fraction, and the 62 random bits that end a UUIDv4.
-CREATE OR REPLACE FUNCTION _timeid_portable.new_uuid(t timestamptz) RETURNS uuid
+CREATE FUNCTION _timeid_portable.new_uuid(t timestamptz) RETURNS uuid
     LANGUAGE plpgsql STRICT PARALLEL SAFE
 AS $$ BEGIN
     RETURN _timeid_portable.make_uuid(t, lpad(to_hex(CASE WHEN isfinite(t)
@@ -58,7 +61,7 @@ AS $$ BEGIN
         || right(encode(uuid_send(gen_random_uuid()), 'hex'), 16));
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.first_uuid_from(t timestamptz) RETURNS uuid
+CREATE FUNCTION _timeid_portable.first_uuid_from(t timestamptz) RETURNS uuid
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
 DECLARE
@@ -69,13 +72,14 @@ BEGIN
 END $$;
 
 -- The greatest Snowflake that is before t; -1 if there is none.
-CREATE OR REPLACE FUNCTION _timeid_portable.last_snowflake_before(t timestamptz) RETURNS bigint
+CREATE FUNCTION _timeid_portable.last_snowflake_before(t timestamptz) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$ BEGIN
-    RETURN (_timeid_portable.ms_from(t, 1704067200000, 2803578827776) - 1704067200001) << 23 | 8388607;
+    RETURN (_timeid_portable.ms_from(t, 1704067200000, 2803578827776) - 1704067200001) << 23
+        | 8388607;
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.checked(what text, n bigint, max bigint) RETURNS bigint
+CREATE FUNCTION _timeid_portable.checked(what text, n bigint, max bigint) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$ BEGIN
     IF n NOT BETWEEN 0 AND max THEN
@@ -85,11 +89,11 @@ AS $$ BEGIN
     RETURN n;
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.bits_from(id bigint, shift integer) RETURNS bigint
+CREATE FUNCTION _timeid_portable.bits_from(id bigint, shift integer) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$ SELECT _timeid_portable.checked('Snowflake', id, 9223372036854775807) >> shift $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.make_snowflake(
+CREATE FUNCTION _timeid_portable.make_snowflake(
     t timestamptz, region_id integer, worker_id integer, sequence integer)
     RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
@@ -104,22 +108,22 @@ BEGIN
     RETURN (_timeid_portable.unix_ms(t) - 1704067200000) << 23 | below_time;
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.uuid_time(id uuid) RETURNS timestamptz
+CREATE FUNCTION _timeid_portable.uuid_time(id uuid) RETURNS timestamptz
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$ BEGIN
     RETURN CASE WHEN _timeid_portable.is_v7(id) THEN _timeid_portable.time_of(
         ('x' || encode(uuid_send(id), 'hex'))::bit(48)::bigint) END;
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.snowflake_time(id bigint) RETURNS timestamptz
+CREATE FUNCTION _timeid_portable.snowflake_time(id bigint) RETURNS timestamptz
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$ SELECT _timeid_portable.time_of(_timeid_portable.bits_from(id, 23) + 1704067200000) $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.digits() RETURNS text
+CREATE FUNCTION _timeid_portable.digits() RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$ SELECT text '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz' $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.to_base62(n numeric, min_width integer) RETURNS text
+CREATE FUNCTION _timeid_portable.to_base62(n numeric, min_width integer) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
 DECLARE
@@ -137,7 +141,7 @@ BEGIN
     RETURN lpad(code, greatest(min_width, length(code)), '0');
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.from_base62(code text, bits integer, is_lenient boolean)
+CREATE FUNCTION _timeid_portable.from_base62(code text, bits integer, is_lenient boolean)
     RETURNS numeric LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
 DECLARE
@@ -165,47 +169,53 @@ BEGIN
     RAISE 'base62 code out of range: "%"', left(code, 64) USING ERRCODE = '22003';
 END $$;
 
-CREATE OR REPLACE FUNCTION _timeid_portable.uuid_of(n numeric) RETURNS uuid
+CREATE FUNCTION _timeid_portable.uuid_of(n numeric) RETURNS uuid
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
-    SELECT string_agg(lpad(to_hex((div(n, 4294967296::numeric ^ word) % 4294967296)::bigint), 8, '0'),
+    SELECT string_agg(lpad(to_hex((shifted % 4294967296)::bigint), 8, '0'),
                       '' ORDER BY word DESC)::uuid
-    FROM generate_series(0, 3) word
+    FROM generate_series(0, 3) word, div(n, 4294967296::numeric ^ word) shifted
 $$;
+
+-- Default privileges may have withheld this.
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA _timeid_portable TO PUBLIC;
+
+-- What a generated column may call is in PL/pgSQL. CREATE TABLE would inline SQL, and so fail in a
+-- restore that has not come to the helpers yet.
 
 -- UUIDv7.
 
-CREATE OR REPLACE FUNCTION gen_random_uuid_v7() RETURNS uuid
+CREATE FUNCTION gen_random_uuid_v7() RETURNS uuid
     LANGUAGE sql PARALLEL SAFE
 AS $$ SELECT _timeid_portable.new_uuid(clock_timestamp()) $$;
 
-CREATE OR REPLACE FUNCTION uuidv7() RETURNS uuid
+CREATE FUNCTION uuidv7() RETURNS uuid
     LANGUAGE sql PARALLEL SAFE
 AS $$ SELECT _timeid_portable.new_uuid(clock_timestamp()) $$;
 
-CREATE OR REPLACE FUNCTION uuidv7(shift interval) RETURNS uuid
+CREATE FUNCTION uuidv7(shift interval) RETURNS uuid
     LANGUAGE sql PARALLEL SAFE
 AS $$ SELECT _timeid_portable.new_uuid(clock_timestamp() + shift) $$;
 
-CREATE OR REPLACE FUNCTION uuidv7_at(t timestamptz) RETURNS uuid
+CREATE FUNCTION uuidv7_at(t timestamptz) RETURNS uuid
     LANGUAGE sql PARALLEL SAFE
 AS $$ SELECT _timeid_portable.make_uuid(t, encode(sha256(uuid_send(gen_random_uuid())), 'hex')) $$;
 
-CREATE OR REPLACE FUNCTION uuidv7_min(t timestamptz) RETURNS uuid
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.make_uuid(t, repeat('0', 20)) $$;
+CREATE FUNCTION uuidv7_min(t timestamptz) RETURNS uuid
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.make_uuid(t, repeat('0', 20)); END $$;
 
-CREATE OR REPLACE FUNCTION uuidv7_max(t timestamptz) RETURNS uuid
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.make_uuid(t, repeat('f', 20)) $$;
+CREATE FUNCTION uuidv7_max(t timestamptz) RETURNS uuid
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.make_uuid(t, repeat('f', 20)); END $$;
 
-CREATE OR REPLACE FUNCTION is_uuidv7(id uuid) RETURNS boolean
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT _timeid_portable.is_v7(id) $$;
+CREATE FUNCTION is_uuidv7(id uuid) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.is_v7(id); END $$;
 
 -- Snowflakes.
 
-CREATE OR REPLACE FUNCTION snowflake_next() RETURNS bigint
+CREATE FUNCTION snowflake_next() RETURNS bigint
     LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -221,64 +231,65 @@ BEGIN
             FROM _timeid_portable.counter;
         RAISE SQLSTATE 'TID00';
     EXCEPTION WHEN SQLSTATE 'TID00' THEN
-        RETURN _timeid_portable.make_snowflake(_timeid_portable.time_of((taken >> 10) + 1704067200000),
-                                               me.region_id, me.worker_id, (taken & 1023)::integer);
+        RETURN _timeid_portable.make_snowflake(
+            _timeid_portable.time_of((taken >> 10) + 1704067200000),
+            me.region_id, me.worker_id, (taken & 1023)::integer);
     END;
 END $$;
 
-CREATE OR REPLACE FUNCTION snowflake_make(
+CREATE FUNCTION snowflake_make(
     t timestamptz, region_id integer, worker_id integer, sequence integer)
-    RETURNS bigint LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.make_snowflake(t, region_id, worker_id, sequence) $$;
+    RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.make_snowflake(t, region_id, worker_id, sequence); END $$;
 
-CREATE OR REPLACE FUNCTION snowflake_min(t timestamptz) RETURNS bigint
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.make_snowflake(t, 0, 0, 0) $$;
+CREATE FUNCTION snowflake_min(t timestamptz) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.make_snowflake(t, 0, 0, 0); END $$;
 
-CREATE OR REPLACE FUNCTION snowflake_max(t timestamptz) RETURNS bigint
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.make_snowflake(t, 7, 1023, 1023) $$;
+CREATE FUNCTION snowflake_max(t timestamptz) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.make_snowflake(t, 7, 1023, 1023); END $$;
 
 -- Reading ids.
 
-CREATE OR REPLACE FUNCTION extract_timestamp(id uuid) RETURNS timestamptz
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.uuid_time(id) $$;
+CREATE FUNCTION extract_timestamp(id uuid) RETURNS timestamptz
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.uuid_time(id); END $$;
 
-CREATE OR REPLACE FUNCTION extract_timestamp(id bigint) RETURNS timestamptz
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT _timeid_portable.snowflake_time(id) $$;
+CREATE FUNCTION extract_timestamp(id bigint) RETURNS timestamptz
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.snowflake_time(id); END $$;
 
-CREATE OR REPLACE FUNCTION extract_timestamp(id text) RETURNS timestamptz
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$
-    SELECT CASE WHEN bare ~ '^[-+]?[0-9]+$' AND bare !~ '^[0-9]{32}$'
+CREATE FUNCTION extract_timestamp(id text) RETURNS timestamptz
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN
+    RETURN CASE WHEN bare ~ '^[-+]?[0-9]+$' AND bare !~ '^[0-9]{32}$'
         THEN _timeid_portable.snowflake_time(bare::bigint)
         ELSE _timeid_portable.uuid_time(regexp_replace(bare, '^urn:uuid:', '', 'i')::uuid) END
-    FROM btrim(id COLLATE "C", E' \t\n\r\x0b\f') bare
-$$;
+    FROM btrim(id COLLATE "C", E' \t\n\r\x0b\f') bare;
+END $$;
 
-CREATE OR REPLACE FUNCTION extract_region_id(id bigint) RETURNS integer
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT (_timeid_portable.bits_from(id, 20) & 7)::integer $$;
+CREATE FUNCTION extract_region_id(id bigint) RETURNS integer
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+AS $$ BEGIN RETURN (_timeid_portable.bits_from(id, 20) & 7)::integer; END $$;
 
-CREATE OR REPLACE FUNCTION extract_worker_id(id bigint) RETURNS integer
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT (_timeid_portable.bits_from(id, 10) & 1023)::integer $$;
+CREATE FUNCTION extract_worker_id(id bigint) RETURNS integer
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+AS $$ BEGIN RETURN (_timeid_portable.bits_from(id, 10) & 1023)::integer; END $$;
 
-CREATE OR REPLACE FUNCTION extract_sequence(id bigint) RETURNS integer
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT (_timeid_portable.bits_from(id, 0) & 1023)::integer $$;
+CREATE FUNCTION extract_sequence(id bigint) RETURNS integer
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+AS $$ BEGIN RETURN (_timeid_portable.bits_from(id, 0) & 1023)::integer; END $$;
 
 -- The planner inlines these two, and so sees a range of the key.
-CREATE OR REPLACE FUNCTION id_created_in(id uuid, since timestamptz, until timestamptz)
+CREATE FUNCTION id_created_in(id uuid, since timestamptz, until timestamptz)
     RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
     SELECT id >= _timeid_portable.first_uuid_from(since)
         AND id < _timeid_portable.first_uuid_from(until) AND _timeid_portable.is_v7(id)
 $$;
 
-CREATE OR REPLACE FUNCTION id_created_in(id bigint, since timestamptz, until timestamptz)
+CREATE FUNCTION id_created_in(id bigint, since timestamptz, until timestamptz)
     RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
     SELECT id > _timeid_portable.last_snowflake_before(since)
@@ -287,33 +298,33 @@ $$;
 
 -- Base62.
 
-CREATE OR REPLACE FUNCTION base62_encode(n bigint, min_width integer DEFAULT 7) RETURNS text
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$
-    SELECT _timeid_portable.to_base62(
-        _timeid_portable.checked('number', n, 9223372036854775807), min_width)
-$$;
+CREATE FUNCTION base62_encode(n bigint, min_width integer DEFAULT 7) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN
+    RETURN _timeid_portable.to_base62(
+        _timeid_portable.checked('number', n, 9223372036854775807), min_width);
+END $$;
 
-CREATE OR REPLACE FUNCTION base62_decode(code text) RETURNS bigint
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.from_base62(code, 63, false)::bigint $$;
+CREATE FUNCTION base62_decode(code text) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.from_base62(code, 63, false)::bigint; END $$;
 
-CREATE OR REPLACE FUNCTION base62_try_decode(code text) RETURNS bigint
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.from_base62(code, 63, true)::bigint $$;
+CREATE FUNCTION base62_try_decode(code text) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.from_base62(code, 63, true)::bigint; END $$;
 
-CREATE OR REPLACE FUNCTION base62_encode_uuid(id uuid) RETURNS text
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$
-    SELECT _timeid_portable.to_base62(
+CREATE FUNCTION base62_encode_uuid(id uuid) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN
+    RETURN _timeid_portable.to_base62(
         trunc(sum(get_byte(uuid_send(id), byte) * 256::numeric ^ (15 - byte))), 22)
-    FROM generate_series(0, 15) byte
-$$;
+    FROM generate_series(0, 15) byte;
+END $$;
 
-CREATE OR REPLACE FUNCTION base62_decode_uuid(code text) RETURNS uuid
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.uuid_of(_timeid_portable.from_base62(code, 128, false)) $$;
+CREATE FUNCTION base62_decode_uuid(code text) RETURNS uuid
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.uuid_of(_timeid_portable.from_base62(code, 128, false)); END $$;
 
-CREATE OR REPLACE FUNCTION base62_try_decode_uuid(code text) RETURNS uuid
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ SELECT _timeid_portable.uuid_of(_timeid_portable.from_base62(code, 128, true)) $$;
+CREATE FUNCTION base62_try_decode_uuid(code text) RETURNS uuid
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ BEGIN RETURN _timeid_portable.uuid_of(_timeid_portable.from_base62(code, 128, true)); END $$;

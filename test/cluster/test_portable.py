@@ -24,6 +24,7 @@ EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
 END $$"""
 SIGNATURES = """SELECT proname, pg_get_function_arguments(oid), prorettype, provolatile, proparallel
                 FROM pg_proc WHERE pronamespace = %s::regnamespace"""
+INSTALL = {"The extension": "CREATE EXTENSION timeid", "The file": SCRIPT}
 EDGES = ["1970-01-01", "2024-01-01", "2058-11-03 19:53:47.776", "10889-08-02 05:31:50.656"]
 
 
@@ -32,6 +33,10 @@ def portable(shared_server, make_database):
     with shared_server.connect(make_database(), "app") as connection:
         connection.execute(SCRIPT)
         yield connection
+
+
+def advance_statement(way):
+    return re.search(rf"\| {way} \| `(.*)`", PAGE)[1]
 
 
 def calls(rng):
@@ -143,24 +148,84 @@ def test_snowflakes_rise_between_connections_and_through_a_crash_and_a_step_back
 
 
 @pytest.mark.parametrize(
-    "source, target",
-    [(SCRIPT, "The extension"), ("CREATE EXTENSION timeid", "The file")],
-    ids=["in", "out"],
+    "earlier",
+    [
+        "CREATE EXTENSION timeid",
+        "CREATE FUNCTION base62_decode(code text) RETURNS bigint LANGUAGE sql AS 'SELECT 1'",
+    ],
 )
-def test_database_moves_as_the_manual_says(make_server, tmp_path, source, target):
+def test_file_replaces_no_function(shared_server, make_database, earlier):
+    with shared_server.connect(make_database()) as connection:
+        connection.execute(earlier)
+        with fails("42723"):
+            connection.execute(SCRIPT)
+
+
+def test_grant_on_the_public_functions_is_enough(shared_server, make_database):
+    with shared_server.connect(make_database()) as connection:
+        connection.execute(
+            f"""ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC; {SCRIPT};
+                GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO app; SET ROLE app"""
+        )
+        assert connection.value("SELECT is_uuidv7(gen_random_uuid_v7())")
+        assert connection.value("SELECT extract_worker_id(snowflake_next())") == 0
+
+
+def test_dump_restores_when_a_table_comes_before_the_helpers(make_server):
     server = make_server()
-    server.execute("CREATE DATABASE old", "CREATE DATABASE new")
-    server.execute(source, FIRST_SQL, dbname="old")
-    server.execute(SCRIPT if target == "The file" else "CREATE EXTENSION timeid", dbname="new")
+    server.execute(
+        f"""DROP EXTENSION timeid; {SCRIPT};
+            CREATE TABLE t (id bigint DEFAULT snowflake_next(),
+                code text GENERATED ALWAYS AS (base62_encode(id)) STORED,
+                at timestamptz GENERATED ALWAYS AS (extract_timestamp(id::text)) STORED);
+            CREATE TYPE page AS (items t[]); INSERT INTO t DEFAULT VALUES""",
+        "CREATE DATABASE copy",
+    )
+    server.psql(server.run("pg_dump"), "copy")
+    assert server.connect("copy").rows("TABLE t") == server.connect().rows("TABLE t")
+    inlined = """SELECT DISTINCT proname FROM pg_proc JOIN pg_language l ON l.oid = prolang
+                 WHERE pronamespace = 'public'::regnamespace
+                     AND (provolatile, lanname) = ('i', 'sql')"""
+    assert server.connect().column(inlined) == ["id_created_in"]
+
+
+@pytest.mark.parametrize("schema", ["public", '"My Ids"'])
+@pytest.mark.parametrize("target", INSTALL)
+def test_database_moves_as_the_manual_says(make_server, tmp_path, target, schema):
+    server = make_server()
+    (source,) = set(INSTALL) - {target}
+    for name, way in (("old", source), ("new", target)):
+        server.execute(
+            f"CREATE DATABASE {name}", f"ALTER DATABASE {name} SET search_path = {schema}"
+        )
+        server.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}", INSTALL[way], dbname=name)
+    server.execute(
+        FIRST_SQL,
+        "CREATE FUNCTION base62_encode(bytea) RETURNS text LANGUAGE sql AS $$ SELECT 'mine' $$",
+        "REVOKE ALL ON FUNCTION base62_encode(bytea) FROM PUBLIC",
+        *(f"GRANT ALL ON ALL {kind} IN SCHEMA {schema} TO app" for kind in ("TABLES", "FUNCTIONS")),
+        dbname="old",
+    )
     recipe = re.findall("```sh\n(.*?)```", PAGE, re.S)[-1]
     env = server.client_env()
     env["PATH"] = f"{BINDIR}:/usr/bin:/bin"
     subprocess.run(["sh", "-ec", recipe], cwd=tmp_path, env=env, check=True)
 
     with server.connect("new") as new:
-        new.execute(re.search(rf"\| {target} \| `(.*)`", PAGE)[1])
+        new.execute(advance_statement(target))
         new.execute("INSERT INTO links DEFAULT VALUES; INSERT INTO events DEFAULT VALUES")
         links = new.rows("SELECT url, base62_decode(code) = id FROM links ORDER BY id")
         assert links == [("https://example.com", True), (None, True)]
         has_extension = bool(new.rows("SELECT FROM pg_extension WHERE extname = 'timeid'"))
         assert has_extension == (target == "The extension")
+        assert new.value("SELECT base62_encode(bytea 'x')") == "mine"
+        grants = "SELECT proacl::text FROM pg_proc WHERE oid = 'base62_encode(bytea)'::regprocedure"
+        assert new.value(grants) == server.connect("old").value(grants)
+
+
+def test_manuals_advance_never_moves_the_counter_back(portable):
+    ahead = portable.value("SELECT snowflake_max(now() + '1 hour')")
+    portable.execute(f"CREATE TABLE links AS SELECT {ahead} AS id")
+    for change in ("SELECT", "UPDATE links SET id = 1", "DELETE FROM links"):
+        portable.execute(f"{change}; {advance_statement('The file')}")
+    assert next_id(portable) > ahead

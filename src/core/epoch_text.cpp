@@ -49,10 +49,10 @@ sys_days read_date(Reader& in) noexcept {
 }
 
 milliseconds read_time(Reader& in) noexcept {
-    if (in.rest.size() < 4 || in.rest[3] != ':') {
+    if (in.rest.size() < 4 || in.rest[3] != ':' || !in.skip_one_of("Tt ")) {
         return {};
     }
-    milliseconds time = hours{in.field_after("Tt ", 23)};
+    milliseconds time = hours{in.field(2, 23)};
     time += minutes{in.field_after(":", 59)};
     if (in.skip_one_of(":")) {
         time += seconds{in.field(2, 59)};
@@ -94,7 +94,8 @@ std::optional<Instant> parse_epoch(std::string_view text) noexcept {
     if (const std::size_t digits = in.digits_ahead(); digits == in.rest.size()) {
         std::int64_t unix_time = 0;
         std::from_chars(in.rest.data(), in.rest.data() + digits, unix_time);
-        const bool is_plausible = in.rest == "0" || (digits >= 12 && digits <= 14);
+        // Fewer digits are seconds or 20200101, and more are microseconds or 20200101000000.
+        const bool is_plausible = in.rest == "0" || digits == 12 || digits == 13;
         return is_plausible ? std::optional{instant(unix_time)} : std::nullopt;
     }
     Instant epoch = read_date(in);

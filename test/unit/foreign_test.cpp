@@ -32,7 +32,7 @@ TEST(Layouts, EpochIsReadAsPeopleWriteIt) {
     for (const std::string epoch :
          {"2020-01-01", " 2020-01-01 ", "2020-01-01Z", "2020-01-01 UTC", "2020-01-01T00:00",
           "1577836800000", "2020-01-01 00:00:00+00", "2020-01-01T00:00:00.000000Z",
-          "2020-01-01 05:30+05:30", "2019-12-31T16:00:00 -0800"}) {
+          "2020-01-01 05:30+05:30", "2019-12-31T16:00:00 -0800", "2020-01-01+00:00"}) {
         EXPECT_EQ(parse_layout("Twitter @" + epoch)->epoch_unix_ms, 1'577'836'800'000) << epoch;
     }
     EXPECT_EQ(parse_layout("discord@2010-11-04 01:42:54.657")->epoch_unix_ms, 1'288'834'974'657);
@@ -41,7 +41,7 @@ TEST(Layouts, EpochIsReadAsPeopleWriteIt) {
     for (const std::string epoch :
          {"", "now", "1577836800", "20200101", "1577836800000000", "-1", "2021-02-29", "01/02/2020",
           "2020-01-01 24:00", "2020-01-01 00:00:00.0001", "2020-01-01 00:00 PST", "2020-01-01+1",
-          "2020-01-01Z@0"}) {
+          "2020-01-01Z@0", "20200101000000"}) {
         EXPECT_EQ(parse_layout("twitter@" + epoch).outcome().status, TIMEID_BAD_EPOCH) << epoch;
     }
 }

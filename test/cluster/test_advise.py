@@ -241,7 +241,13 @@ def test_snowflake_default_on_an_integer_column_is_reported(db):
 
 
 @pytest.mark.parametrize(
-    "table", ["", "PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT"]
+    "table",
+    [
+        "",
+        "PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT",
+        """PARTITION BY LIST (id); CREATE TABLE old (gone text, id bigint NOT NULL);
+           ALTER TABLE old DROP gone; ALTER TABLE t ATTACH PARTITION old DEFAULT""",
+    ],
 )
 def test_ids_of_another_layout_are_reported_until_the_default_carries_on_in_it(db, table):
     db.execute(f"CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next()) {table}")

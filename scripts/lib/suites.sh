@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Runs test suites and adds up their results. Source sandbox.sh first.
 
+# The commit of the last release.
+# shellcheck disable=SC2034 # for the scripts that source this
+release=8764dec
+
 passed=0 failed=0 skipped=0
 
 # tally STATUS REPORT: counts a JUnit report. A suite that failed without saying so counts as one.

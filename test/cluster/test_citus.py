@@ -45,7 +45,7 @@ def nodes(shared_server, make_server):
 def test_citus_takes_writes_through_every_node_without_a_duplicate(nodes, key):
     coordinator = nodes[0].connect()
     coordinator.execute(
-        "CREATE TABLE orders (id bigint NOT NULL DEFAULT snowflake_next()," " shop int, via int)"
+        "CREATE TABLE orders (id bigint NOT NULL DEFAULT snowflake_next(), shop int, via int)"
     )
     coordinator.execute("SELECT create_distributed_table('orders', %s)", [key])
 

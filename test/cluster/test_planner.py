@@ -202,7 +202,9 @@ def test_works_beside_other_hooks(make_server, shared_server, neighbour):
         "SELECT count(*) FROM pg_available_extensions WHERE name = %s", neighbour
     ):
         pytest.skip(f"this PostgreSQL has no {neighbour}")
-    with make_server({"shared_preload_libraries": neighbour}).connect() as db:
+    server = make_server({"shared_preload_libraries": neighbour})
+    # Citus connects to its own server, which listens only on a socket.
+    with server.configure({"citus.local_hostname": server.folder}).connect() as db:
         db.execute(f"CREATE EXTENSION {neighbour}")
         create(db, "uuid")
         assert rows_read(db, QUERIES[0]) == 1440

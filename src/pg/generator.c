@@ -80,8 +80,7 @@ claim_with_all_checks(Oid caller)
 		switch (core_generator_claim(shared_lifetime(), &identity->settings, at_least, &claim))
 		{
 			case TIMEID_CLAIM_ISSUED:
-				/* The hold first: the fence may take long, and readers would pass the id meanwhile.
-				 */
+				/* The hold first, or readers would pass the id while the fence is slow. */
 				if (!hold_horizon(claim.time) || !is_fenced(caller, &claim))
 					break;
 				core_lane_open(&lane, &identity->settings, &claim);

@@ -1,8 +1,9 @@
-"""Runs each program in docs/clients.md, and holds what it prints against the table."""
+"""Runs each program that docs/clients.md links to, and holds what it prints against the table."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from datetime import datetime, timedelta
@@ -14,11 +15,11 @@ from server import Server, free_port
 from support import BINDIR, REPO
 
 PAGE = (REPO / "docs" / "clients.md").read_text()
-RECIPES = re.findall(r"^## (.+)\n(?:(?!```).*\n)*```(\w+)\n((?:.*\n)*?)```", PAGE, re.MULTILINE)
+RECIPES = dict(re.findall(r"^\| \[(.+)\]\(\.\./(examples/clients/.+?)\)", PAGE, re.MULTILINE))
 RUNNERS = {
-    "python": ("recipe.py", [sys.executable]),
-    "js": ("recipe.mjs", ["node"]),
-    "java": ("Links.java", ["java", "-cp", "/usr/share/java/postgresql.jar"]),
+    ".py": [sys.executable],
+    ".mjs": ["node"],
+    ".java": ["java", "-cp", "/usr/share/java/postgresql.jar"],
 }
 
 
@@ -35,23 +36,19 @@ def server():
 
 
 def test_every_driver_has_a_recipe():
-    names = [name for name, _, _ in RECIPES]
-    assert names == ["psycopg", "asyncpg", "SQLAlchemy", "node-postgres", "JDBC"]
+    assert list(RECIPES) == ["psycopg", "asyncpg", "SQLAlchemy", "node-postgres", "JDBC"]
 
 
-@pytest.mark.parametrize("name, language, program", RECIPES, ids=[recipe[0] for recipe in RECIPES])
-def test_recipe_gets_every_id_back_whole(server, name, language, program):
+@pytest.mark.parametrize("name", RECIPES)
+def test_recipe_gets_every_id_back_whole(server, name):
     password = os.urandom(12).hex()
     server.execute("CREATE EXTENSION timeid", f"ALTER ROLE postgres PASSWORD '{password}'")
     server.psql(re.search(r"```sql\n(.*?)```", PAGE, re.DOTALL)[1])
 
     # Under the sandbox, where Node.js finds its modules.
-    file, command = RUNNERS[language]
-    path = Path(os.environ["TIMEID_SANDBOX"], f"{name}-recipe", file)
-    path.parent.mkdir()
-    path.write_text(program)
+    path = Path(shutil.copy(REPO / RECIPES[name], os.environ["TIMEID_SANDBOX"]))
     env = {**server.client_env(), "PGHOST": "127.0.0.1", "PGPASSWORD": password, "TZ": "UTC"}
-    output = subprocess.check_output([*command, path], env=env, text=True)
+    output = subprocess.check_output([*RUNNERS[path.suffix], path], env=env, text=True)
     key, batch, snowflake_time, uuid_time, *pages = output.splitlines()
 
     with server.connect() as connection:

@@ -33,10 +33,6 @@ int64_t core_history_earliest_missed(const TimeidHistory* history, const TimeidS
     return unix_ms(history->earliest_missed(*snapshot, database));
 }
 
-bool core_snapshot_sees(const TimeidSnapshot* snapshot, uint64_t xid) noexcept {
-    return horizon::sees(*snapshot, xid);
-}
-
 int64_t core_horizon_last_used(const TimeidLifetime* lifetime, int64_t* sleep_ns) noexcept {
     const Instant last_used = lifetime->generator.last_used();
     const ClockReading now = read_clock();

@@ -15,8 +15,6 @@ CORE_API int64_t core_history_earliest_missed(const TimeidHistory* history,
                                               const TimeidSnapshot* snapshot,
                                               uint32_t database) CORE_NOEXCEPT;
 
-CORE_API bool core_snapshot_sees(const TimeidSnapshot* snapshot, uint64_t xid) CORE_NOEXCEPT;
-
 /* The last millisecond in which an id was drawn. `sleep_ns` is 0 if the floor can pass it now. */
 CORE_API int64_t core_horizon_last_used(const TimeidLifetime* lifetime,
                                         int64_t* sleep_ns) CORE_NOEXCEPT;

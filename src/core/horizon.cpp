@@ -6,6 +6,12 @@
 namespace timeid::horizon {
 namespace {
 
+bool sees(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
+    const std::span running{snapshot.running, snapshot.running_count};
+    return xid < snapshot.xmax &&
+           std::ranges::find(running, static_cast<std::uint32_t>(xid)) == running.end();
+}
+
 bool sees_all_up_to(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
     const auto is_later = [&](std::uint32_t running) {
         return static_cast<std::uint32_t>(snapshot.xmax - running) < snapshot.xmax - xid;
@@ -15,12 +21,6 @@ bool sees_all_up_to(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept 
 }
 
 }  // namespace
-
-bool sees(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
-    const std::span running{snapshot.running, snapshot.running_count};
-    return xid < snapshot.xmax &&
-           std::ranges::find(running, static_cast<std::uint32_t>(xid)) == running.end();
-}
 
 void History::add(const TimeidHolder& holder, std::uint64_t began_at) noexcept {
     Entry& entry = entries_[position() % kSize];

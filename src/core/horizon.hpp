@@ -14,8 +14,6 @@
 
 namespace timeid::horizon {
 
-bool sees(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept;
-
 /// The latest transactions that drew ids and ended. The caller locks it, except for position().
 class History {
   public:

@@ -37,7 +37,7 @@ def test_each_server_behind_foreign_partitions_makes_its_own_ids(make_server):
     shards = make_twins(make_server, [1, 2, 3])
     for n, shard in enumerate(shards, 1):
         shard.execute(
-            "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next()," " shop int)"
+            "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next(), shop int)"
         )
         router.execute(
             f"""

@@ -112,7 +112,8 @@ AS $$
             SELECT direct.classid, direct.objid, direct.objsubid FROM pg_class
             WHERE (tableoid, oid) = (direct.classid, direct.objid) AND relkind <> 'v'
             UNION ALL
-            SELECT classid, objid, objsubid FROM pg_proc JOIN pg_depend ON (refclassid, refobjid) = (pg_proc.tableoid, oid)
+            SELECT classid, objid, objsubid FROM pg_proc
+            JOIN pg_depend ON (refclassid, refobjid) = (pg_proc.tableoid, oid)
             WHERE (pg_proc.tableoid, oid, prorettype) = (direct.classid, direct.objid, pg_type.oid)
                 AND classid = 'pg_rewrite'::regclass) users
         WHERE pg_type.oid = class.reltype
@@ -161,7 +162,8 @@ AS $$
     UNION ALL
     SELECT obstacle.*
     FROM _timeid.records(m, 'column') r JOIN pg_attribute ON (attrelid, attname) = (r.rel, name),
-         _timeid.obstacle('table ' || r.rel, 'has lost a foreign key since the migration began; back out first') obstacle
+         _timeid.obstacle('table ' || r.rel,
+                          'has lost a foreign key since the migration began; back out first') obstacle
     WHERE (r.rel, name) NOT IN (SELECT rel, twin::text FROM _timeid.moved(m))
     UNION ALL
     SELECT obstacle.* FROM _timeid.users_of_twins(m) users,

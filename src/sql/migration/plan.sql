@@ -175,7 +175,8 @@ CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name)
     RETURNS TABLE (step integer, purpose text, statement text)
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT ordinality::integer, purpose, statement FROM _timeid.plan(tbl, created_at, 'uuidv7') WITH ORDINALITY
+    SELECT ordinality::integer, purpose, statement
+    FROM _timeid.plan(tbl, created_at, 'uuidv7') WITH ORDINALITY
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_migration_plan(regclass, name) IS
     'The statements that remain to move a primary key and its links to UUIDv7, online';

@@ -87,10 +87,14 @@ AS $$
         AND EXISTS (SELECT FROM unnest(actions) WHERE stage = 'prepare')
         AND EXISTS (
             SELECT FROM unnest(m.dependents) d
-            WHERE NOT EXISTS (SELECT FROM pg_constraint WHERE (tableoid, oid) = (catalog, d.oid) AND contype <> 'c')
-                AND NOT EXISTS (SELECT FROM pg_attrdef WHERE (tableoid, oid, adrelid) = (catalog, d.oid, m.tbl))
-                AND NOT EXISTS (SELECT FROM pg_index JOIN pg_class ON oid = indexrelid JOIN pg_am ON pg_am.oid = relam
-                                WHERE (pg_class.tableoid, indexrelid, amname) = (catalog, d.oid, 'btree') AND indexprs IS NULL))
+            WHERE NOT EXISTS (SELECT FROM pg_constraint
+                              WHERE (tableoid, oid) = (catalog, d.oid) AND contype <> 'c')
+                AND NOT EXISTS (SELECT FROM pg_attrdef
+                                WHERE (tableoid, oid, adrelid) = (catalog, d.oid, m.tbl))
+                AND NOT EXISTS (SELECT FROM pg_index JOIN pg_class ON oid = indexrelid
+                                JOIN pg_am ON pg_am.oid = relam
+                                WHERE (pg_class.tableoid, indexrelid, amname) = (catalog, d.oid, 'btree')
+                                    AND indexprs IS NULL))
 $$;
 COMMENT ON FUNCTION _timeid.rehearse_if_free IS 'Internal: rehearses unless all dependents are plain keys';
 

@@ -136,7 +136,12 @@ $$;
 COMMENT ON PROCEDURE _timeid.leave_snapshot IS 'Internal: for a step that must see what its locks waited for';
 
 CREATE PROCEDURE _timeid.prepare(tbl regclass, created_at name, scheme text, script text) LANGUAGE plpgsql
-    AS $$ BEGIN CALL _timeid.leave_snapshot(); PERFORM _timeid.run_prepare(tbl, created_at, scheme, script); END $$;
+AS $$
+BEGIN
+    CALL _timeid.leave_snapshot();
+    PERFORM _timeid.run_prepare(tbl, created_at, scheme, script);
+END
+$$;
 COMMENT ON PROCEDURE _timeid.prepare IS 'Internal: a step';
 
 CREATE PROCEDURE _timeid.swap(tbl regclass, script text) LANGUAGE plpgsql

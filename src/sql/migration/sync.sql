@@ -165,7 +165,8 @@ AS $$
                row_number() OVER (ORDER BY host <> m.tbl, host) = 1 AS is_first
         FROM _timeid.moved(m) c GROUP BY host
     ), wanted AS MATERIALIZED (
-        SELECT host, members, function, is_first, CASE WHEN is_first THEN _timeid.lookup_script(m) END || ARRAY[
+        SELECT host, members, function, is_first,
+               CASE WHEN is_first THEN _timeid.lookup_script(m) END || ARRAY[
             format(E'CREATE FUNCTION %s RETURNS trigger LANGUAGE plpgsql\n'
                    'SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %s',
                    signature, _timeid.quote(_timeid.sync_body(m, host, columns))),

@@ -32,7 +32,8 @@ CREATE FUNCTION @extschema@.timeid_migration_undo_plan(tbl regclass)
     RETURNS TABLE (step integer, purpose text, statement text)
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 1, 'remove all that the migration has added', format('CALL _timeid.undo(%L, %s)', tbl, _timeid.quote(script))
+    SELECT 1, 'remove all that the migration has added',
+           format('CALL _timeid.undo(%L, %s)', tbl, _timeid.quote(script))
     FROM _timeid.script(_timeid.undo_actions(_timeid.read_manifest(tbl)), 'unsync', 'undo') script
     WHERE script IS NOT NULL
 $$;

@@ -10,13 +10,16 @@ AS $$
     ), functions AS MATERIALIZED (
         SELECT oid, prosrc, regexp_split_to_array(lower(prosrc), '\W+') AS words FROM pg_proc
         WHERE pronamespace IN (TABLE users_schemas) AND proname !~ '^timeid_sync_'
-            AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (pg_proc.tableoid, oid, 'e'))
+            AND NOT EXISTS (SELECT FROM pg_depend
+                            WHERE (classid, objid, deptype) = (pg_proc.tableoid, oid, 'e'))
             AND prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
     ), mentions (function, rel, name) AS (
-        SELECT oid, rel, name FROM (SELECT DISTINCT oid, unnest(words), words FROM functions) used (oid, word, words)
+        SELECT oid, rel, name
+        FROM (SELECT DISTINCT oid, unnest(words), words FROM functions) used (oid, word, words)
         JOIN moved ON lower(relname) = word WHERE lower(name) = ANY (words)
         UNION
-        SELECT tgfoid, rel, name FROM moved JOIN pg_trigger ON tgrelid = rel JOIN functions ON functions.oid = tgfoid
+        SELECT tgfoid, rel, name FROM moved JOIN pg_trigger ON tgrelid = rel
+        JOIN functions ON functions.oid = tgfoid
         WHERE lower(name) = ANY (words) AND is_top
     ), likely_names AS (
         SELECT format('^(%s|(.*_)?(%s)_?(ids?|uuid|%s))$',
@@ -40,7 +43,8 @@ AS $$
         AND (attname ~* pattern OR relname ~* mirror AND attname = (m.key).name)
         AND relname !~ '^timeid_' AND NOT (m.keeps_values AND atttypid = m.new_type)
         AND (attrelid, attnum) NOT IN (SELECT rel, attnum FROM unnest(m.columns))
-        AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'f' AND conkey = ARRAY[attnum])
+        AND NOT EXISTS (SELECT FROM pg_constraint
+                        WHERE conrelid = attrelid AND contype = 'f' AND conkey = ARRAY[attnum])
     UNION ALL
     SELECT DISTINCT format('%s has a cast or result of type integer, which cannot hold a Snowflake', object)
     FROM unnest(actions) WHERE m.keeps_values AND stage = 'create'

@@ -64,7 +64,8 @@ AS $$
 DECLARE
     key_type CONSTANT regtype := _timeid.partition_key_type(parent);
     -- No round time, which would start a rhythm of its own.
-    origin CONSTANT timestamptz := _timeid.partition_origin(parent, key_type, step, 'epoch'::timestamptz + '1 ms', now());
+    origin CONSTANT timestamptz :=
+        _timeid.partition_origin(parent, key_type, step, 'epoch'::timestamptz + '1 ms', now());
     covered_until timestamptz := '-infinity';
     t timestamptz;
     found integer := 0;

@@ -12,7 +12,8 @@ AS $$
         LEFT JOIN LATERAL (
             SELECT conname, convalidated, pg_get_constraintdef(oid) AS definition,
                    pg_describe_object(tableoid, oid, 0) AS description,
-                   EXISTS (SELECT FROM pg_inherits JOIN pg_constraint inherited ON inherited.conrelid = inhparent
+                   EXISTS (SELECT FROM pg_inherits
+                           JOIN pg_constraint inherited ON inherited.conrelid = inhparent
                            WHERE inhrelid = rel AND inherited.conname = own.conname) AS is_inherited
             FROM pg_constraint own WHERE (conrelid, contype, conkey) = (rel, 'n', ARRAY[c.attnum])
         ) named ON true
@@ -23,7 +24,8 @@ AS $$
                    (_timeid.twin_expressions(m, conrelid, conbin))[1]
             FROM _timeid.dependents_in(m, 'pg_constraint') JOIN pg_constraint USING (oid)
             WHERE contype = 'c' AND (coninhcount = 0 OR NOT conislocal)
-                AND EXISTS (SELECT FROM unnest(conkey) attnum WHERE _timeid.twin_of(m, conrelid, attnum) IS NOT NULL)
+                AND EXISTS (SELECT FROM unnest(conkey) attnum
+                            WHERE _timeid.twin_of(m, conrelid, attnum) IS NOT NULL)
             UNION ALL
             SELECT object, rel, NULL, true, true, true, format('(%I IS NOT NULL)', twin)
             FROM not_nulls WHERE has_rows AND convalidated IS NOT FALSE
@@ -37,7 +39,8 @@ AS $$
         FROM _timeid.records(m, 'check')
         JOIN pg_constraint ON (conrelid, conname, coninhcount) = (rel, name, 0)
     )
-    SELECT obstacle.* FROM twins, _timeid.obstacle(object, 'tests the values of a moved column, which will change') obstacle
+    SELECT obstacle.*
+    FROM twins, _timeid.obstacle(object, 'tests the values of a moved column, which will change') obstacle
     WHERE NOT _timeid.holds_for_new_values(m, condition)
     UNION ALL
     SELECT recording.* FROM twins, _timeid.record_twin(m, 'check', rel, twin) recording
@@ -58,7 +61,8 @@ AS $$
     FROM twins
     UNION ALL
     -- Partitions first, which keep names of their own that way.
-    SELECT 'require', CASE WHEN is_top THEN 1 ELSE 0 END, coalesce(description, object), rel, NULL, ARRAY[_timeid.in_default_path(rel, CASE
+    SELECT 'require', CASE WHEN is_top THEN 1 ELSE 0 END, coalesce(description, object), rel, NULL,
+           ARRAY[_timeid.in_default_path(rel, CASE
         WHEN conname IS NULL THEN format('ALTER TABLE %s%s ALTER COLUMN %I SET NOT NULL',
                                          CASE WHEN has_rows THEN 'ONLY ' END, rel, name)
         WHEN NOT is_inherited THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', rel, conname, definition) END)]

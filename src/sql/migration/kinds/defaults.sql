@@ -30,7 +30,8 @@ AS $$
         FROM _timeid.dependents_in(m, 'pg_attrdef') d JOIN pg_attrdef USING (oid)
         JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) AND attgenerated = '',
         pg_get_expr(adbin, adrelid) expression
-        WHERE _timeid.twin_of(m, adrelid, adnum) IS NOT NULL OR adrelid IN (SELECT oid FROM unnest(m.dependents))
+        WHERE _timeid.twin_of(m, adrelid, adnum) IS NOT NULL
+            OR adrelid IN (SELECT oid FROM unnest(m.dependents))
     ), sequences AS (
         SELECT c.*, objid::regclass AS sequence, deptype = 'i' AS is_identity
         FROM unnest(m.columns) c
@@ -57,7 +58,8 @@ AS $$
         WHEN m.keeps_values OR NOT is_key THEN format('ALTER SEQUENCE %s OWNED BY NONE', sequence) END]
     FROM sequences
     UNION ALL
-    SELECT 'attach', 0, sequence::text, rel, NULL, ARRAY[format('ALTER SEQUENCE %s OWNED BY %s.%I', sequence, rel, name)]
+    SELECT 'attach', 0, sequence::text, rel, NULL,
+           ARRAY[format('ALTER SEQUENCE %s OWNED BY %s.%I', sequence, rel, name)]
     FROM sequences WHERE NOT is_key
     UNION ALL
     SELECT 'attach', 0, 'the default of the key', m.tbl, NULL, ARRAY[

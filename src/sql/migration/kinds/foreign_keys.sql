@@ -6,11 +6,13 @@ CREATE FUNCTION _timeid.foreign_key_actions(m _timeid.migration) RETURNS SETOF _
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH keys AS MATERIALIZED (
-        SELECT fk.oid, description, depth, fk.conrelid::regclass AS rel, fk.conname, fk.conparentid = 0 AS is_top,
+        SELECT fk.oid, description, depth, fk.conrelid::regclass AS rel, fk.conname,
+               fk.conparentid = 0 AS is_top,
                -- There is one more for each partition of the table that it points at.
                coalesce(parent.confrelid = fk.confrelid, true) AS is_declared,
                pg_get_constraintdef(fk.oid) AS definition,
-               (SELECT count(*)::integer FROM pg_partition_ancestors(fk.conrelid) WHERE relid <> fk.conrelid) AS level,
+               (SELECT count(*)::integer FROM pg_partition_ancestors(fk.conrelid)
+                WHERE relid <> fk.conrelid) AS level,
                (SELECT DISTINCT format('also leads to %s, which is not moved', fk.confrelid::regclass)
                 FROM unnest(fk.conkey, fk.confkey) pairs (link, target)
                 WHERE _timeid.twin_of(m, fk.conrelid, link) IS NOT NULL AND NOT m.keeps_values
@@ -26,7 +28,8 @@ AS $$
     FROM keys
     UNION ALL
     -- Partitions first, which keep their own names that way. Actions fire in order of creation.
-    SELECT 'attach', 1000 + row_number() OVER (ORDER BY level DESC, oid)::integer, description, rel, NULL, ARRAY[
+    SELECT 'attach', 1000 + row_number() OVER (ORDER BY level DESC, oid)::integer, description, rel,
+           NULL, ARRAY[
         format('SELECT _timeid.add_proven_foreign_key(%s)',
                _timeid.quote(format('ALTER TABLE %s ADD CONSTRAINT %I %s', rel, conname, definition)))]
     FROM keys WHERE is_declared

@@ -38,7 +38,8 @@ BEGIN
             SELECT *, _timeid.twin_of(m, i.indrelid, number) AS twin,
                    CASE number WHEN 0 THEN expressions[count(*) FILTER (WHERE number = 0) OVER (ORDER BY place)]
                    END AS expression,
-                   (SELECT attoptions FROM pg_attribute WHERE (attrelid, attnum) = (i.indexrelid, place)) AS options
+                   (SELECT attoptions FROM pg_attribute
+                    WHERE (attrelid, attnum) = (i.indexrelid, place)) AS options
             FROM unnest(i.indkey::smallint[], i.indclass::oid[], i.indcollation::oid[], i.indoption::smallint[])
                 WITH ORDINALITY columns (number, opclass, collation_oid, flags, place)
         ) columns
@@ -170,7 +171,8 @@ AS $$
             CASE WHEN is_deferrable THEN format('SELECT _timeid.mark_proven_unique(%L)', index) END,
             format('ALTER TABLE %s ADD CONSTRAINT %I ', rel, relname) || using_index
         ] || ARRAY(
-            SELECT DISTINCT format('ALTER TABLE %s RENAME COLUMN %I TO %I', index, _timeid.twin_of(m, rel, attnum), attname)
+            SELECT DISTINCT format('ALTER TABLE %s RENAME COLUMN %I TO %I',
+                                   index, _timeid.twin_of(m, rel, attnum), attname)
             FROM pg_attribute
             WHERE attrelid = rel AND attnum = ANY ((i).indkey) AND _timeid.twin_of(m, rel, attnum) IS NOT NULL)
         END

@@ -21,9 +21,12 @@ AS $$
     UNION ALL
     SELECT replay.*
     FROM _timeid.dependents_in(m, 'pg_class') d JOIN pg_index i ON indexrelid = d.oid,
-         _timeid.replayed(m, d, indrelid, NULL, _timeid.in_default_path(indrelid, pg_get_indexdef(d.oid)), _timeid.index_tuning_sql(i) || (
+         _timeid.replayed(
+             m, d, indrelid, NULL, _timeid.in_default_path(indrelid, pg_get_indexdef(d.oid)),
+             _timeid.index_tuning_sql(i) || (
              SELECT format('ALTER INDEX %s SET TABLESPACE %I', d.oid::regclass, spcname)
-             FROM pg_class JOIN pg_tablespace ON pg_tablespace.oid = reltablespace WHERE pg_class.oid = d.oid)) replay
+             FROM pg_class JOIN pg_tablespace ON pg_tablespace.oid = reltablespace
+             WHERE pg_class.oid = d.oid)) replay
     WHERE indrelid IN (SELECT view FROM views)
     UNION ALL
     SELECT 'finish', -1, (d).description, NULL, NULL,

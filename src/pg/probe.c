@@ -1,5 +1,5 @@
 /*
- * Looks for a key in a range, for timeid_advise(). Not by a query, which could wait for a lock, and
+ * Reads keys and sequences for timeid_advise(). Not by a query, which could wait for a lock, and
  * whose planning would run the functions in the table's indexes as whoever asks for advice.
  */
 #include "postgres.h"
@@ -7,8 +7,10 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/xlog.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "commands/sequence.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
@@ -24,6 +26,7 @@
 #include "pg/datum.h"
 
 PG_FUNCTION_INFO_V1(timeid_has_key_between);
+PG_FUNCTION_INFO_V1(timeid_last_value);
 
 #define MAX_PAGES_WITHOUT_INDEX 10000
 
@@ -125,4 +128,41 @@ timeid_has_key_between(PG_FUNCTION_ARGS)
 	}
 	relation_close(table, AccessShareLock);
 	PG_RETURN_BOOL(found);
+}
+
+static bool
+may_read_sequence(Relation sequence)
+{
+	char persistence = sequence->rd_rel->relpersistence;
+
+	return sequence->rd_rel->relkind == RELKIND_SEQUENCE &&
+		   (persistence == RELPERSISTENCE_PERMANENT ||
+			(persistence == RELPERSISTENCE_UNLOGGED && !RecoveryInProgress())) &&
+		   pg_class_aclcheck(RelationGetRelid(sequence), GetUserId(), ACL_SELECT | ACL_USAGE) ==
+			   ACLCHECK_OK;
+}
+
+/* NULL in the same cases. pg_sequence_last_value() would wait, and then keep its lock. */
+Datum
+timeid_last_value(PG_FUNCTION_ARGS)
+{
+	Relation sequence = open_if_free(PG_GETARG_OID(0));
+	int64 value = 0;
+
+	if (sequence == NULL)
+		PG_RETURN_NULL();
+	fcinfo->isnull = true;
+	if (may_read_sequence(sequence))
+	{
+		SysScanDesc scan =
+			systable_beginscan(sequence, InvalidOid, false, GetActiveSnapshot(), 0, NULL);
+		HeapTuple row = systable_getnext(scan);
+
+		fcinfo->isnull = !HeapTupleIsValid(row);
+		if (!fcinfo->isnull)
+			value = ((Form_pg_sequence_data) GETSTRUCT(row))->last_value;
+		systable_endscan(scan);
+	}
+	relation_close(sequence, AccessShareLock);
+	PG_RETURN_INT64(value);
 }

@@ -222,6 +222,43 @@ def test_needs_no_right_to_a_table_and_never_waits_for_one(db, fill, connect_aga
             ]
 
 
+@pytest.mark.parametrize(
+    "statement, is_readable",
+    [
+        ("TRUNCATE t, parts, ids RESTART IDENTITY", False),
+        ("ALTER SEQUENCE t_id_seq RESTART", True),
+        ("DROP TABLE t, parts, ids", False),
+    ],
+)
+def test_never_waits_for_ddl_and_keeps_no_lock(db, connect_again, statement, is_readable):
+    finding = ("t", "id", "key running out")
+    db.execute(
+        """CREATE TABLE t (id serial PRIMARY KEY); SELECT setval('t_id_seq', 2000000000);
+           CREATE TABLE parts (id bigint DEFAULT snowflake_next()) PARTITION BY RANGE (id);
+           CREATE TABLE rest PARTITION OF parts DEFAULT;
+           SELECT timeid_create_partitions('parts', '1 day', now(), now() + '9 days');
+           CREATE TABLE ids (id uuid PRIMARY KEY); ANALYZE; SET lock_timeout = '5s'"""
+    )
+    with connect_again() as other, other.transaction(force_rollback=True):
+        other.execute(statement)
+        assert db.rows(FINDINGS) == [finding] * is_readable
+    with db.transaction():
+        assert db.rows(FINDINGS) == [finding]
+        assert not db.rows(
+            """SELECT FROM pg_locks JOIN pg_class ON oid = relation
+               WHERE pid = pg_backend_pid() AND relnamespace = 'public'::regnamespace"""
+        )
+
+
+def test_sequence_is_read_only_with_a_right_to_it(db, connect_again):
+    connect_again("postgres").execute(
+        "CREATE TABLE t (id serial PRIMARY KEY); SELECT setval('t_id_seq', 2000000000)"
+    )
+    assert db.rows(FINDINGS) == []
+    connect_again("postgres").execute("GRANT USAGE ON t_id_seq TO app")
+    assert db.rows(FINDINGS) == [("t", "id", "key running out")]
+
+
 def test_advice_names_the_schema_that_the_extension_is_in(shared_server, make_database):
     with shared_server.connect(make_database(), "app") as app:
         app.execute('CREATE SCHEMA "My %s Ids"; CREATE EXTENSION timeid SCHEMA "My %s Ids"')

@@ -1,5 +1,9 @@
 -- An integer key whose sequence is past half of what it, or a link to it, can hold.
 
+CREATE FUNCTION _timeid.last_value(sequence regclass) RETURNS bigint
+    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_last_value';
+COMMENT ON FUNCTION _timeid.last_value IS 'Internal: NULL where it would wait, or may not look';
+
 CREATE FUNCTION _timeid.advise_on_key_running_out()
     RETURNS TABLE (relation regclass, column_name name, finding text, advice text)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -31,9 +35,7 @@ AS $$
             JOIN pg_attribute link ON (link.attrelid, link.attnum) = (fk.conrelid, fk.conkey[1])
             WHERE (refclassid, refobjid) = ('pg_class'::regclass, key.conindid)
         ) types (oid) JOIN limits ON type = _timeid.base_type(oid)) smallest (capacity),
-    LATERAL (SELECT CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE')
-                              AND (relpersistence = 'p' OR NOT pg_is_in_recovery())
-                         THEN pg_sequence_last_value(seqrelid) END OFFSET 0) reading (used)
+    _timeid.last_value(seqrelid) used
     WHERE used > capacity / 2 AND capacity > 0
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_key_running_out IS 'Internal: a finding';

@@ -1,6 +1,7 @@
 """A seeded fault campaign: clients draw Snowflakes while their server and its clock misbehave."""
 
 import argparse
+import logging
 import os
 import random
 import sys
@@ -261,6 +262,8 @@ def main():
     parser.add_argument("--ids", type=int, default=100_000_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    # It warns of connections that break, which here they are meant to.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
 
     server = Server(Path(os.environ["TIMEID_BINDIR"]), fake_clock=True)
     try:
@@ -272,10 +275,10 @@ def main():
             arguments.ids,
             lambda done: print(f"{done} faults, {campaign.count():,} ids", flush=True),
         )
+        findings = campaign.findings()
     finally:
         server.remove()
 
-    findings = campaign.findings()
     for title, counts in [
         ("Faults", campaign.faults),
         ("Errors", campaign.errors()),

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -24,6 +25,12 @@ def test_no_fault_brings_a_duplicate_or_disorder(server):
     assert not any(campaign.findings().values()), (campaign.findings(), campaign.errors())
     assert len(campaign.faults) == len(Campaign.FAULTS)
     assert campaign.errors()["connection lost"] > 0 and len(campaign.follower.seen) > 100
+
+
+def test_long_campaigns_program_reports_its_findings():
+    program = Path(__file__).with_name("campaign.py")
+    report = subprocess.check_output([sys.executable, "-B", program, "--faults=2", "--ids=1000"])
+    assert b" 0  duplicates\n" in report and b" 0  missed by the follower\n" in report
 
 
 def rebuild(server, file, change):

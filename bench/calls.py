@@ -100,7 +100,9 @@ def run(context: Context) -> None:
     for name, nanos in {**by_cost, **bounds}.items():
         table.rows.append([name, f"{nanos:,.0f}", f"{1000 / nanos:.2f}"])
     ours = {key.name for key in context.keys if key.is_ours}
-    report.panels.append(Bars("Nanoseconds per id", by_cost, ours))
+    # Beside the portable generators' bars, all the others would look alike.
+    charted = {name: nanos for name, nanos in by_cost.items() if not name.startswith("portable")}
+    report.panels.append(Bars("Nanoseconds per id", charted, ours))
     report.tables.append(table)
 
 

@@ -1,6 +1,7 @@
 """Servers that start out on the released version. scripts/check-upgrade builds both."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -46,4 +47,5 @@ def server(template, install):
     yield server.configure({"fsync": "off", "timeid.worker_id": 1}).start()
     log = server.log.read_text()
     server.remove()
-    assert "terminated by signal" not in log
+    # Signal 9 is no crash: an immediate stop sends it to children that seem slow by the fake clock.
+    assert not re.search("terminated by signal (?!9:)", log)

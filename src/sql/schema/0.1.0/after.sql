@@ -1,12 +1,13 @@
 -- From 0.1.0, last of all: give back the grants that users made.
 
+-- A grant in this script is recorded as one of the extension's own, which pg_dump leaves out.
+CREATE TABLE _timeid.own_grants AS
+SELECT * FROM pg_init_privs
+WHERE classoid = 'pg_class'::regclass AND objoid IN (SELECT _timeid.relations())
+    OR classoid = 'pg_proc'::regclass AND objoid IN (SELECT _timeid.guarded_functions());
+
 DO $$
 DECLARE
-    -- A grant in this script is recorded as one of the extension's own, which pg_dump leaves out.
-    ours constant pg_init_privs[] := ARRAY(
-        SELECT initial FROM pg_init_privs initial
-        WHERE classoid = 'pg_class'::regclass AND objoid IN (SELECT _timeid.relations())
-            OR classoid = 'pg_proc'::regclass AND objoid IN (SELECT _timeid.guarded_functions()));
     target record;
     kept record;
 BEGIN
@@ -45,7 +46,7 @@ BEGIN
         DELETE FROM pg_shdepend USING pg_database
         WHERE (classid, objid, deptype) = (target.catalog, target.oid, 'i')
             AND dbid = pg_database.oid AND datname = current_database()
-            AND refobjid NOT IN (SELECT grantee FROM unnest(ours), aclexplode(initprivs)
+            AND refobjid NOT IN (SELECT grantee FROM _timeid.own_grants, aclexplode(initprivs)
                                  WHERE (classoid, objoid) = (target.catalog, target.oid));
         INSERT INTO pg_init_privs
         SELECT objoid, classoid, objsubid, privtype, ARRAY(
@@ -53,7 +54,7 @@ BEGIN
             -- Left out, a user's grant to PUBLIC counts for is_granted.
             WHERE NOT (starts_with(item::text, '=X') AND EXISTS (
                 SELECT FROM _timeid.old_grants WHERE name = target.name AND grantee = 0)))
-        FROM unnest(ours) WHERE (classoid, objoid) = (target.catalog, target.oid);
+        FROM _timeid.own_grants WHERE (classoid, objoid) = (target.catalog, target.oid);
     END LOOP;
 
     FOR kept IN
@@ -65,6 +66,6 @@ BEGIN
 END
 $$;
 
-DROP TABLE _timeid.old_grants;
+DROP TABLE _timeid.old_grants, _timeid.own_grants;
 CALL _timeid.wait_for_releases();
 DROP PROCEDURE _timeid.wait_for_releases();

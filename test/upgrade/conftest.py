@@ -18,7 +18,7 @@ def install():
     """Puts the "old" or the "new" files in place as a package does, under running backends."""
 
     def install(version):
-        for file in (SANDBOX / version).rglob("timeid*"):
+        for file in filter(Path.is_file, (SANDBOX / version).rglob("timeid*")):
             target = SANDBOX / "pg" / file.relative_to(SANDBOX / version)
             target.unlink(missing_ok=True)
             shutil.copy(file, target)

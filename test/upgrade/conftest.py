@@ -1,7 +1,6 @@
 """Servers that start out on the released version. scripts/check-upgrade builds both."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -47,5 +46,4 @@ def server(template, install):
     yield server.configure({"fsync": "off", "timeid.worker_id": 1}).start()
     log = server.log.read_text()
     server.remove()
-    # Signal 9 is no crash: an immediate stop sends it to children that seem slow by the fake clock.
-    assert not re.search("terminated by signal (?!9:)", log)
+    assert "terminated by signal" not in log

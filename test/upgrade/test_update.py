@@ -91,6 +91,8 @@ def test_fence_leases_and_users_objects_come_through(server, update):
     assert server.value("SELECT snowflake_worker_renew(1023, 'holder', '1 s') > now()")
     assert server.value(ACQUIRE) == 1022
 
+    # With the clock ahead, the postmaster may take its children for slow to stop, and kill them.
+    server.shift_clock(0)
     server.stop("immediate")
     server.freeze_clock(moment)
     with server.start().connect(user="app") as app:

@@ -26,7 +26,7 @@ find_package(Threads REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/multiprecision/cpp_int.hpp REQUIRED)
 
 # The server's headers are not on this target's include path, so it cannot use them.
-file(GLOB core_sources CONFIGURE_DEPENDS src/core/*.cpp src/bridge/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/core/*.cpp src/bridge/*.cpp)
 add_library(timeid_core STATIC ${core_sources})
 target_include_directories(timeid_core PUBLIC src)
 target_include_directories(timeid_core SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
@@ -62,7 +62,7 @@ if(TIMEID_MODULE)
     endif()
 
     file(GLOB_RECURSE sql_sources CONFIGURE_DEPENDS src/sql/*)
-    file(GLOB releases RELATIVE ${PROJECT_SOURCE_DIR}/src/sql/schema src/sql/schema/[0-9]*)
+    file(GLOB releases RELATIVE ${PROJECT_SOURCE_DIR}/src/sql/update src/sql/update/[0-9]*)
     foreach(release "" ${releases})
         string(JOIN -- script timeid ${release} ${PROJECT_VERSION}.sql)
         add_custom_command(OUTPUT ${script} DEPENDS ${sql_sources} VERBATIM

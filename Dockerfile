@@ -1,5 +1,5 @@
 # PostgreSQL with timeid. BASE is any Debian image that has that major version's packages.
-ARG PG_MAJOR=18
+ARG PG_MAJOR=19
 ARG BASE=postgres:${PG_MAJOR}
 
 FROM ${BASE} AS build

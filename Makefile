@@ -12,11 +12,11 @@ EXTVERSION := $(shell sed -n 's/^  "version": "\(.*\)",/\1/p' $(root)/META.json)
 
 MODULE_big = timeid
 c_objects := $(patsubst %.c,%.o,$(call sources,src/pg/*.c src/pg/*/*.c))
-cxx_objects := $(patsubst %.cpp,%.o,$(call sources,src/core/*.cpp src/bridge/*.cpp))
+cxx_objects := $(patsubst %.cpp,%.o,$(call sources,src/core/*/*.cpp src/bridge/*/*.cpp))
 OBJS = $(c_objects) $(cxx_objects)
 
 install_script = timeid--$(EXTVERSION).sql
-releases = $(notdir $(call sources,src/sql/schema/[0-9]*))
+releases = $(notdir $(call sources,src/sql/update/[0-9]*))
 update_scripts = $(releases:%=timeid--%--$(EXTVERSION).sql)
 DATA_built = $(install_script) $(update_scripts)
 REGRESS = $(basename $(notdir $(call sources,sql/*.sql)))

@@ -4,10 +4,10 @@
 #include <array>
 #include <memory>
 
-#include "bridge/convert.hpp"
-#include "core/base62.hpp"
-#include "core/generator.hpp"
-#include "core/uuidv7.hpp"
+#include "bridge/support/convert.hpp"
+#include "core/ids/base62.hpp"
+#include "core/ids/uuidv7.hpp"
+#include "core/snowflake/generator.hpp"
 
 namespace timeid {
 namespace {

@@ -18,7 +18,7 @@ jobs:
         run: apt-get update && apt-get install -y bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0  # the upgrade check builds the previous version
+          fetch-depth: 0  # the upgrade check builds the releases
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
@@ -27,7 +27,7 @@ jobs:
 
   alpine:
     runs-on: ubuntu-latest
-    container: postgres:18-alpine
+    container: postgres:19-alpine
     steps:
       - run: apk add boost-dev diffutils g++ git icu-dev make openssl-dev
       - uses: actions/checkout@v4
@@ -39,8 +39,8 @@ jobs:
     runs-on: macos-latest
     steps:
       - uses: actions/checkout@v4
-      - run: brew install boost openssl@3 postgresql@18
-      - run: echo "$(brew --prefix postgresql@18)/bin" >>"$GITHUB_PATH"
+      - run: brew install boost openssl@3 postgresql@19
+      - run: echo "$(brew --prefix postgresql@19)/bin" >>"$GITHUB_PATH"
       - run: CPATH="$(brew --prefix boost)/include" make -j4 install
       - run: initdb "$RUNNER_TEMP/data" && pg_ctl -D "$RUNNER_TEMP/data" -l "$RUNNER_TEMP/log" start
       - run: make installcheck || { cat regression.diffs; exit 1; }

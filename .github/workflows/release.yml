@@ -12,7 +12,7 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        major: [13, 14, 15, 16, 17, 18]
+        major: [13, 14, 15, 16, 17, 18, 19]
     env:
       MAJOR: ${{ matrix.major }}
     steps:
@@ -37,7 +37,7 @@ jobs:
           apt-get install -y build-essential ca-certificates debhelper git gnupg libboost-dev \
             libssl-dev postgresql-common
           /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
-          seq -f postgresql-server-dev-%g 13 18 | xargs apt-get install -y postgresql-server-dev-all
+          seq -f postgresql-server-dev-%g 13 19 | xargs apt-get install -y postgresql-server-dev-all
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory '*' && make dist
       - run: pg_buildext updatecontrol

@@ -3,11 +3,11 @@
 
 #include "fmgr.h"
 
-#include "pg/fence_board.h"
-#include "pg/holders.h"
 #include "pg/planner/planner.h"
-#include "pg/settings.h"
-#include "pg/shared.h"
+#include "pg/snowflake/holders.h"
+#include "pg/snowflake/reservations.h"
+#include "pg/snowflake/settings.h"
+#include "pg/snowflake/shared.h"
 
 PG_MODULE_MAGIC;
 
@@ -16,7 +16,7 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
-	static const Segment *const segments[] = {&generator_segment, &fence_board_segment,
+	static const Segment *const segments[] = {&generator_segment, &reservations_segment,
 											  &horizon_segment, NULL};
 
 	define_settings();

@@ -5,17 +5,37 @@ set -eu
 cd "$(dirname "$0")"
 export LC_ALL=C
 
+# shellcheck disable=SC2046,SC2086 # our file names have no spaces
 declarations() {
-    cat functions/*.sql partitions/*.sql advise/*.sql migration/*.sql migration/kinds/*.sql
+    for feature in support snowflake ids planner partitions advise migration; do
+        files=$(find "$feature" -name '*.sql' | sort)
+        # Types must come before the functions that take them.
+        cat $(grep -l '^CREATE TYPE' $files) $(grep -L '^CREATE TYPE' $files)
+    done
 }
 
-cat schema/header.sql schema/private.sql schema/types.sql
+# Prints a file, with each line "\i FILE" replaced by that file.
+expand_includes() {
+    awk '$1 == "\\i" { while ((getline line <$2) > 0) print line; next } { print }' "$1"
+}
+
+# by_hand RELEASE FILE: what that release, and each after it, needs to become the next one.
+by_hand() {
+    for folder in $(printf '%s\n' update/[0-9]* | sort -V | sed -n "\\|^update/$1\$|,\$p"); do
+        [ ! -f "$folder/$2" ] || expand_includes "$folder/$2"
+    done
+}
+
+cat install/header.sql
 if [ $# = 0 ]; then
-    cat schema/state.sql
+    cat install/private_schema.sql install/state.sql
     declarations
-    cat schema/privileges.sql
+    cat install/internal_privileges.sql install/privileges.sql
 else
-    cat "schema/$1/before.sql"
+    cat update/check_server.sql
+    by_hand "$1" before.sql
+    cat update/drop_internals.sql
     declarations | sed -E 's/^CREATE (FUNCTION|PROCEDURE|VIEW) /CREATE OR REPLACE \1 /'
-    cat schema/privileges.sql "schema/$1/after.sql"
+    cat install/internal_privileges.sql
+    by_hand "$1" after.sql
 fi

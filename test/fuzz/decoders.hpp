@@ -8,14 +8,14 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/base62.hpp"
-#include "core/base62_big.hpp"
-#include "core/epoch_text.hpp"
-#include "core/foreign.hpp"
-#include "core/id_text.hpp"
-#include "core/identity.hpp"
-#include "core/public_ids.hpp"
-#include "core/ulid.hpp"
+#include "core/ids/base62.hpp"
+#include "core/ids/base62_big.hpp"
+#include "core/ids/epoch_text.hpp"
+#include "core/ids/foreign.hpp"
+#include "core/ids/id_text.hpp"
+#include "core/ids/public_ids.hpp"
+#include "core/ids/ulid.hpp"
+#include "core/snowflake/identity.hpp"
 
 namespace timeid::fuzz {
 

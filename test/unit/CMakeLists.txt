@@ -8,10 +8,11 @@ else()
     set(gtest GTest::gtest_main)
 endif()
 
-file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${test_sources})
 option(TIMEID_UNITY_TESTS "Compile the tests as one file, which parses GoogleTest only once" ON)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TIMEID_UNITY_TESTS} UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(unit_tests PRIVATE .)
 target_link_libraries(unit_tests PRIVATE timeid_core ${gtest} Threads::Threads)
 target_compile_definitions(unit_tests PRIVATE
                            TIMEID_FUZZ_CORPUS="${PROJECT_SOURCE_DIR}/test/fuzz/corpus.hex"

@@ -5,8 +5,8 @@
 #include <random>
 #include <string>
 
-#include "core/instant.hpp"
-#include "core/uuid.hpp"
+#include "core/support/instant.hpp"
+#include "core/support/uuid.hpp"
 
 namespace timeid {
 

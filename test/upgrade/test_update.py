@@ -67,7 +67,7 @@ def test_updated_install_equals_a_fresh_one(server, update):
     create_fresh(server).execute("CREATE EXTENSION timeid")
     assert definitions(server, "postgres") == definitions(server, "fresh")
 
-    server.execute("ALTER FUNCTION _timeid.home() COST 5")
+    server.execute("ALTER FUNCTION _timeid.extension_schema() COST 5")
     assert definitions(server, "postgres") != definitions(server, "fresh")
 
 

@@ -9,9 +9,9 @@
 #include "utils/date.h"
 #include "utils/timestamp.h"
 
-#include "bridge/snowflake.h"
-#include "bridge/uuidv7.h"
-#include "pg/datum.h"
+#include "bridge/ids/uuidv7.h"
+#include "bridge/snowflake/layout.h"
+#include "pg/support/datum.h"
 
 PG_FUNCTION_INFO_V1(timeid_first_uuid_from);
 PG_FUNCTION_INFO_V1(timeid_first_snowflake_from);
@@ -20,6 +20,8 @@ PG_FUNCTION_INFO_V1(timeid_just_after);
 PG_FUNCTION_INFO_V1(timeid_timestamp_as_timestamptz);
 PG_FUNCTION_INFO_V1(timeid_date_as_timestamptz);
 PG_FUNCTION_INFO_V1(timeid_any_bigint);
+PG_FUNCTION_INFO_V1(timeid_uuid_created_in);
+PG_FUNCTION_INFO_V1(timeid_snowflake_created_in);
 
 static int64
 round_up_to_unix_ms(TimestampTz time)
@@ -78,34 +80,67 @@ timeid_just_after(PG_FUNCTION_ARGS)
 																				   : time);
 }
 
-/* These two convert as the comparison operators do, where a cast would fail out of range. */
-
-static Datum
-saturated(TimestampTz time, int overflow)
-{
-	return TimestampTzGetDatum(overflow == 0 ? time : overflow > 0 ? DT_NOEND : DT_NOBEGIN);
-}
-
 Datum
 timeid_timestamp_as_timestamptz(PG_FUNCTION_ARGS)
 {
-	int overflow = 0;
-	TimestampTz time = timestamp2timestamptz_opt_overflow(PG_GETARG_TIMESTAMP(0), &overflow);
-
-	return saturated(time, overflow);
+	PG_RETURN_TIMESTAMPTZ(timestamp_as_timestamptz(PG_GETARG_TIMESTAMP(0)));
 }
 
 Datum
 timeid_date_as_timestamptz(PG_FUNCTION_ARGS)
 {
-	int overflow = 0;
-	TimestampTz time = date2timestamptz_opt_overflow(PG_GETARG_DATEADT(0), &overflow);
-
-	return saturated(time, overflow);
+	PG_RETURN_TIMESTAMPTZ(date_as_timestamptz(PG_GETARG_DATEADT(0)));
 }
 
 Datum
 timeid_any_bigint(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(true);
+}
+
+/*
+ * id_created_in(), where the planner has not made a range of it. As in a range, one bound that
+ * excludes the id makes it false even if the other is NULL.
+ */
+static Datum
+is_between_arguments(FunctionCallInfo fcinfo, int64 unix_ms, bool has_since)
+{
+	TimestampTz time = unix_ms_to_timestamp(unix_ms);
+	bool has_until = !PG_ARGISNULL(2);
+
+	if ((has_since && time < PG_GETARG_TIMESTAMPTZ(1)) ||
+		(has_until && time >= PG_GETARG_TIMESTAMPTZ(2)))
+		PG_RETURN_BOOL(false);
+	if (!has_since || !has_until)
+		PG_RETURN_NULL();
+	PG_RETURN_BOOL(true);
+}
+
+Datum
+timeid_uuid_created_in(PG_FUNCTION_ARGS)
+{
+	int64_t unix_ms;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	if (!core_uuidv7_time(PG_GETARG_UUID_P(0)->data, &unix_ms))
+		PG_RETURN_BOOL(false);
+	return is_between_arguments(fcinfo, unix_ms, !PG_ARGISNULL(1));
+}
+
+Datum
+timeid_snowflake_created_in(PG_FUNCTION_ARGS)
+{
+	int64_t first;
+	bool has_since = !PG_ARGISNULL(1) && first_snowflake_from(PG_GETARG_TIMESTAMPTZ(1), &first);
+	TimeidSnowflakeParts parts;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	if (core_snowflake_unpack(PG_GETARG_INT64(0), &parts))
+		return is_between_arguments(fcinfo, parts.time, has_since);
+	/* A negative number is below every range, and above none. */
+	if (!has_since)
+		PG_RETURN_NULL();
+	PG_RETURN_BOOL(false);
 }

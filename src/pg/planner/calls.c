@@ -6,14 +6,12 @@
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "pg/members.h"
 #include "pg/planner/planner.h"
 
 Var *
@@ -83,17 +81,6 @@ key_required_to_have_time(Node *node, Index relid)
 	if (call == NULL || !has_entry_point(call->funcid, "timeid_is_uuidv7"))
 		return NULL;
 	return linitial(call->args);
-}
-
-Expr *
-call_internal(const char *name, Expr *argument)
-{
-	Oid type = exprType((Node *) argument);
-	Oid function = find_internal_function(name, 1, &type);
-
-	return (Expr *) makeFuncExpr(function, get_func_rettype(function),
-								 list_make1(copyObject(argument)), InvalidOid, InvalidOid,
-								 COERCE_EXPLICIT_CALL);
 }
 
 static bool

@@ -15,7 +15,6 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "pg/planner/planner.h"
 
@@ -26,20 +25,6 @@ typedef struct Rewrite
 	bool keeps_comparisons; /* for the user's own indexes, constraints and partition keys */
 	List *timed_keys;
 } Rewrite;
-
-/* extract_timestamp(key) <strategy> time */
-typedef struct Comparison
-{
-	Expr *key;
-	int strategy;
-	Expr *time;
-} Comparison;
-
-static Oid
-btree_family(Oid type)
-{
-	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-}
 
 static bool
 read_comparison(Node *node, Index relid, Comparison *comparison)
@@ -65,48 +50,6 @@ read_comparison(Node *node, Index relid, Comparison *comparison)
 	pull_varattnos((Node *) comparison->time, relid, &own_columns);
 	return own_columns == NULL && !contain_volatile_functions((Node *) comparison->time) &&
 		   !contain_subplans((Node *) comparison->time);
-}
-
-static Expr *
-compare_key(const Rewrite *rewrite, Expr *key, int strategy, const char *bound, Expr *time)
-{
-	Oid type = exprType((Node *) key);
-	Oid operator= get_opfamily_member(btree_family(type), type, type, (int16) strategy);
-	Node *value = eval_const_expressions(rewrite->root, (Node *) call_internal(bound, time));
-	Expr *clause = make_opclause(operator, BOOLOID, false, copyObject(key), (Expr *) value,
-								 InvalidOid, InvalidOid);
-
-	set_opfuncid((OpExpr *) clause);
-	return clause;
-}
-
-/* As id_created_in() has it. */
-static List *
-key_range(const Rewrite *rewrite, Comparison comparison)
-{
-	bool is_uuid = exprType((Node *) comparison.key) == UUIDOID;
-	Oid time_type = getBaseType(exprType((Node *) comparison.time));
-	Expr *at =
-		(Expr *) makeRelabelType(comparison.time, time_type, -1, InvalidOid, COERCE_IMPLICIT_CAST);
-	Expr *after;
-	List *range = NIL;
-
-	if (time_type != TIMESTAMPTZOID)
-		at = call_internal("as_timestamptz", at);
-	after = call_internal("just_after", at);
-
-	if (comparison.strategy >= BTEqualStrategyNumber)
-		range = lappend(range,
-						compare_key(rewrite, comparison.key, BTGreaterEqualStrategyNumber,
-									is_uuid ? "first_uuid_from" : "first_snowflake_from",
-									comparison.strategy == BTGreaterStrategyNumber ? after : at));
-	if (comparison.strategy <= BTEqualStrategyNumber)
-		range =
-			lappend(range, compare_key(rewrite, comparison.key,
-									   is_uuid ? BTLessStrategyNumber : BTLessEqualStrategyNumber,
-									   is_uuid ? "first_uuid_from" : "last_snowflake_before",
-									   comparison.strategy == BTLessStrategyNumber ? at : after));
-	return range;
 }
 
 static bool
@@ -170,13 +113,10 @@ rewrite_clauses(const Rewrite *rewrite, List *clauses)
 		else
 		{
 			bool is_kept = must_keep(rewrite, clauses, comparison);
+			List *range = key_range(rewrite->root, comparison, is_kept);
 
-			/* Ahead of the others, whose estimates it sets. */
-			if (is_kept || exprType((Node *) comparison.key) == UUIDOID)
-				result =
-					list_append_unique(result, call_internal("is_in_key_range", comparison.key));
-			result = list_concat(result, key_range(rewrite, comparison));
-			if (is_kept)
+			result = list_concat_unique(result, range);
+			if (is_kept || range == NIL)
 				result = lappend(result, clause);
 		}
 	}

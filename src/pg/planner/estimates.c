@@ -21,9 +21,9 @@
 #include "utils/selfuncs.h"
 #include "utils/syscache.h"
 
-#include "bridge/estimate.h"
-#include "pg/datum.h"
+#include "bridge/planner/estimate.h"
 #include "pg/planner/planner.h"
+#include "pg/support/datum.h"
 
 PG_FUNCTION_INFO_V1(timeid_key_range_support);
 

@@ -2,22 +2,16 @@
 
 #include "fmgr.h"
 #include "nodes/supportnodes.h"
-#include "optimizer/plancat.h"
 #include "optimizer/planmain.h"
 
 #include "pg/planner/planner.h"
-#include "pg/settings.h"
+#include "pg/snowflake/settings.h"
 
 PG_FUNCTION_INFO_V1(timeid_time_support);
 
-static get_relation_info_hook_type next_hook = NULL;
-
 static void
-plan_by_key(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel)
+plan_by_key(PlannerInfo *root, RelOptInfo *rel)
 {
-	if (next_hook != NULL)
-		next_hook(root, relation, is_parent, rel);
-
 	/* A partition inherits what was done for its parent. CREATE INDEX has no join tree. */
 	if (root->glob->invalItems != NIL && enable_key_ranges && rel->reloptkind == RELOPT_BASEREL &&
 		root->parse->jointree != NULL)
@@ -27,8 +21,7 @@ plan_by_key(PlannerInfo *root, Oid relation, bool is_parent, RelOptInfo *rel)
 void
 install_planner_hook(void)
 {
-	next_hook = get_relation_info_hook;
-	get_relation_info_hook = plan_by_key;
+	install_table_hook(plan_by_key);
 }
 
 /*

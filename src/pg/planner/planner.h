@@ -1,7 +1,7 @@
 /*
  * Lets the planner use a key for extract_timestamp(key).
  *
- * get_relation_info_hook runs when a query's views are pulled up and its conditions simplified, but
+ * Its hook runs when a query's views are pulled up and its conditions simplified, but
  * before those are dealt out and its order is decided. What is rewritten there gets index scans,
  * partition pruning, joins and row security from PostgreSQL itself.
  */
@@ -25,11 +25,23 @@ extern Var *column_of(Node *node, Index relid);
 
 extern bool is_same_column(Node *a, Node *b, Index relid);
 
-/* A call of a function in _timeid. */
-extern Expr *call_internal(const char *name, Expr *argument);
-
 /* Whether the user has an index on the key's time, and conditions on the columns before it. */
 extern bool has_own_index(const RelOptInfo *rel, Expr *key, Node *conditions);
+
+/* ranges.c */
+
+/* extract_timestamp(key) <strategy> time */
+typedef struct Comparison
+{
+	Expr *key;
+	int strategy;
+	Expr *time;
+} Comparison;
+
+extern Oid btree_family(Oid type);
+
+/* Conditions on the key that hold for the same rows. NIL if the user may not run them. */
+extern List *key_range(PlannerInfo *root, Comparison comparison, bool keeps_comparison);
 
 /* conditions.c. Returns the keys that are now known to have a time in every row of the result. */
 extern List *add_key_ranges(PlannerInfo *root, RelOptInfo *rel);

@@ -1,5 +1,19 @@
 -- What the findings share: the columns worth a look, what their defaults call, and a probe.
 
+CREATE TYPE _timeid.table_column AS (
+    rel regclass,
+    attnum smallint,
+    name name,
+    type regtype,            -- under any domains
+    declared_type text,
+    collation_oid oid,
+    is_in_partition boolean,
+    calls text[],            -- the kinds of function in its default
+    is_time_ordered boolean, -- by its default
+    is_scrambled boolean
+);
+COMMENT ON TYPE _timeid.table_column IS 'Internal: a column that the advisor looks at';
+
 -- pg_depend would not do: it leaves out built-in functions.
 CREATE FUNCTION _timeid.kinds_called(expression pg_node_tree) RETURNS text[]
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp

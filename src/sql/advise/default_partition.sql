@@ -6,7 +6,7 @@ CREATE FUNCTION _timeid.advise_on_default_partition(columns _timeid.table_column
 AS $$
     SELECT parent, name, 'current rows in the default partition', format(
         'Retention does not reach them, and no partition can be made for their time. Move them with '
-        '%s.timeid_drain_default_partition().', _timeid.home())
+        '%s.timeid_drain_default_partition().', _timeid.extension_schema())
     FROM _timeid.tables_partitioned_by_time(columns)
     JOIN pg_attribute ON (attrelid, attname) = (_timeid.default_partition(parent), name),
     LATERAL (SELECT now() - interval '7 days', now() + interval '1 day') week (since, until)

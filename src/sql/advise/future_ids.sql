@@ -14,7 +14,7 @@ AS $$
     SELECT DISTINCT coalesce(pg_partition_root(rel), rel), name, 'ids far in the future', format(
         'New ids sort before them, and may one day collide with them. If they have another layout, '
         'carry on in it: DEFAULT %1$s.snowflake_convert(%1$s.snowflake_next(), ''layout@epoch'').',
-        _timeid.home())
+        _timeid.extension_schema())
     FROM filled JOIN pg_attribute ON (attrelid, attname) = (rel, name)
     WHERE _timeid.has_key_between(
         rel, attnum, _timeid.first_snowflake_from(now() + '1 day'), 9223372036854775807)

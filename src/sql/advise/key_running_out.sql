@@ -20,7 +20,7 @@ AS $$
     SELECT rel::regclass, attname, 'key running out', format(
         'It has used %s%% of its range. Move it and its links to bigint, online, with '
         '%s.timeid_migration_plan(%L, NULL, ''snowflake'').',
-        round(100.0 * used / capacity), _timeid.home(), rel::regclass)
+        round(100.0 * used / capacity), _timeid.extension_schema(), rel::regclass)
     FROM counted
     JOIN pg_sequence ON seqrelid = sequence AND seqincrement > 0
     JOIN pg_class ON pg_class.oid = rel AND NOT relispartition AND relpersistence <> 't'

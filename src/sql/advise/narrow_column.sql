@@ -7,7 +7,7 @@ AS $$
     SELECT rel, name, 'Snowflake in a narrow column', format(
         'A Snowflake does not fit in type %s, so every insert that takes the default fails. Make it '
         'a bigint; for a key, online with %s.timeid_migration_plan(%L, NULL, ''snowflake'').',
-        declared_type, _timeid.home(), rel)
+        declared_type, _timeid.extension_schema(), rel)
     FROM unnest(columns)
     WHERE NOT is_in_partition AND type IN ('smallint'::regtype, 'integer'::regtype)
         AND 'snowflake' = ANY (calls) AND calls <@ '{snowflake, cast}'

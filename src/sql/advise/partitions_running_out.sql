@@ -27,7 +27,7 @@ AS $$
     SELECT parent, name, 'partitions running out', format(
         '%s. Create more from a daily job, with %s.timeid_create_partitions().',
         CASE WHEN last.ends IS NULL THEN 'No partition holds the present'
-             ELSE format('They end at %s', last.ends) END, _timeid.home())
+             ELSE format('They end at %s', last.ends) END, _timeid.extension_schema())
     FROM _timeid.tables_partitioned_by_time(columns)
     LEFT JOIN LATERAL (
         WITH ranges AS (

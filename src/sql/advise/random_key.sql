@@ -1,6 +1,6 @@
 -- A large table whose primary key is a random UUID.
 
-CREATE FUNCTION _timeid.is_scattered(tables oid[], key name) RETURNS boolean
+CREATE FUNCTION _timeid.holds_random_uuids(tables oid[], key name) RETURNS boolean
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     -- Not by the version digit: a ULID has none, and nor has a hash. Unix milliseconds begin with 0
@@ -13,7 +13,7 @@ AS $$
          left(bound, 1) digit
     WHERE pg_class.oid = ANY (tables)
 $$;
-COMMENT ON FUNCTION _timeid.is_scattered IS 'Internal: whether UUIDs are random, if statistics tell';
+COMMENT ON FUNCTION _timeid.holds_random_uuids IS 'Internal: whether UUIDs are random, if statistics tell';
 
 CREATE FUNCTION _timeid.advise_on_random_key(columns _timeid.table_column[])
     RETURNS TABLE (relation regclass, column_name name, finding text, advice text)
@@ -46,8 +46,8 @@ AS $$
     SELECT rel, name, 'random UUID key', format(
         'With about %s rows, each insert lands on another page of the index. Unless the key '
         'must hide its time, move it to UUIDv7 with %s.timeid_migration_plan(), or make '
-        '%2$s.gen_random_uuid_v7() the default for new rows.', row_count, _timeid.home())
-    FROM large WHERE coalesce(_timeid.is_scattered(members, name), 'random uuid' = ANY (calls))
+        '%2$s.gen_random_uuid_v7() the default for new rows.', row_count, _timeid.extension_schema())
+    FROM large WHERE coalesce(_timeid.holds_random_uuids(members, name), 'random uuid' = ANY (calls))
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_random_key IS 'Internal: a finding';
 

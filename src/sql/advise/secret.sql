@@ -22,7 +22,7 @@ AS $$
     SELECT rel, name, 'time-ordered secret', format(
         'The value shows when it was made, and helps to guess its neighbours. Use '
         '%s.random_token() in a text column, or gen_random_uuid() in a uuid column, and '
-        'replace the values already given out.', _timeid.home())
+        'replace the values already given out.', _timeid.extension_schema())
     FROM unnest(columns)
     WHERE NOT is_in_partition AND is_time_ordered AND NOT is_scrambled AND _timeid.named_like_secret(name)
 $$;

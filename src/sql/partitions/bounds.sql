@@ -14,7 +14,7 @@ COMMENT ON FUNCTION _timeid.bound_at(regtype, timestamptz) IS
     'Internal: the least key of a millisecond, as text';
 
 -- A bound need not be an id: pg_partman's have the version digit 0. One before or at the end of a
--- millisecond's ids counts as that edge, so that no partition is made for the crack beside it.
+-- millisecond's ids counts as that edge, so that no partition is made for the gap beside it.
 CREATE FUNCTION _timeid.bound_time(key_type regtype, bound text) RETURNS timestamptz
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -84,18 +84,4 @@ CREATE FUNCTION _timeid.default_partition(parent regclass) RETURNS regclass
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
     AS $$ SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent $$;
 COMMENT ON FUNCTION _timeid.default_partition IS 'Internal: NULL if there is none';
-
-CREATE FUNCTION @extschema@.timeid_partitions(parent regclass)
-    RETURNS TABLE (partition regclass, since timestamptz, until timestamptz)
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT partition, starts, ends
-    FROM _timeid.partition_ranges(parent, _timeid.partition_key_type(parent))
-    UNION ALL
-    SELECT partition, NULL, NULL FROM _timeid.default_partition(parent) partition
-    WHERE partition IS NOT NULL
-    ORDER BY 2, 3, 1
-$$;
-COMMENT ON FUNCTION @extschema@.timeid_partitions(regclass) IS
-    'The partitions of a table on a UUIDv7 or Snowflake key, and the times that each holds';
 

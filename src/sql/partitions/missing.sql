@@ -84,7 +84,7 @@ BEGIN
             starts := greatest(_timeid.step_start(origin, step, gap.first + n),
                                gap.starts, start_of_time);
             ends := _timeid.step_start(origin, step, gap.first + n + 1);
-            -- Beside a neighbour, only its own bound leaves neither a crack nor an overlap.
+            -- Beside a neighbour, only its own bound leaves neither a gap nor an overlap.
             low := CASE WHEN starts = gap.starts THEN gap.low
                         ELSE _timeid.bound_at(key_type, starts) END;
             high := CASE WHEN ends >= gap.ends THEN gap.high

@@ -63,7 +63,7 @@ AS $$
     FROM sequences WHERE NOT is_key
     UNION ALL
     SELECT 'attach', 0, 'the default of the key', m.tbl, NULL, ARRAY[
-        format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.%s()', m.tbl, (m.key).name, _timeid.home(),
+        format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.%s()', m.tbl, (m.key).name, _timeid.extension_schema(),
                CASE WHEN m.keeps_values THEN 'snowflake_next' ELSE 'gen_random_uuid_v7' END)]
     FROM unnest(m.columns) WHERE is_key
 $$;

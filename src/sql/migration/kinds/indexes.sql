@@ -90,7 +90,7 @@ CREATE FUNCTION _timeid.twin_index_actions(m _timeid.migration, object text, rel
     RETURNS SETOF _timeid.action LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    qualified constant text := _timeid.beside(rel, twin);
+    qualified constant text := _timeid.name_in_schema_of(rel, twin);
     is_valid constant boolean := (SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(qualified));
 BEGIN
     RETURN QUERY SELECT * FROM _timeid.record_twin(m, 'index', rel, twin);
@@ -131,12 +131,12 @@ AS $$
         WHERE definition ~ m.twin_pattern
     ), old_key AS (
         SELECT _timeid.added_name(m.id, 'old_key', (m.key).twin) AS twin,
-               CASE WHEN octet_length(usual) <= 63 AND to_regclass(_timeid.beside(m.tbl, usual::name)) IS NULL
+               CASE WHEN octet_length(usual) <= 63 AND to_regclass(_timeid.name_in_schema_of(m.tbl, usual::name)) IS NULL
                     THEN usual ELSE _timeid.clip(usual, 54) || '_' || m.id END AS name
         FROM pg_class, format('%s_%s_key', relname, _timeid.old_key_name(m)) usual
         WHERE oid = m.tbl AND NOT m.keeps_values
     ), added AS MATERIALIZED (
-        SELECT rel, name, index FROM _timeid.records(m, 'index'), to_regclass(_timeid.beside(rel, name)) index
+        SELECT rel, name, index FROM _timeid.records(m, 'index'), to_regclass(_timeid.name_in_schema_of(rel, name)) index
         WHERE index IS NOT NULL
     )
     SELECT obstacle.* FROM indexes, _timeid.obstacle(object, CASE
@@ -167,7 +167,7 @@ AS $$
     SELECT 'attach', 1, object, rel, NULL, CASE WHEN is_partitioned AND using_index IS NOT NULL
         THEN ARRAY[format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s', rel, relname, constraint_definition)]
         ELSE ARRAY[
-            format('ALTER INDEX %s RENAME TO %I', _timeid.beside(rel, twin), relname),
+            format('ALTER INDEX %s RENAME TO %I', _timeid.name_in_schema_of(rel, twin), relname),
             CASE WHEN is_deferrable THEN format('SELECT _timeid.mark_proven_unique(%L)', index) END,
             format('ALTER TABLE %s ADD CONSTRAINT %I ', rel, relname) || using_index
         ] || ARRAY(
@@ -184,7 +184,7 @@ AS $$
     SELECT 'attach', 3, object, rel, NULL, _timeid.index_tuning_sql(i) FROM indexes
     UNION ALL
     SELECT 'attach', 1, 'the old key', m.tbl, NULL,
-           ARRAY[format('ALTER INDEX %s RENAME TO %I', _timeid.beside(m.tbl, twin), name)]
+           ARRAY[format('ALTER INDEX %s RENAME TO %I', _timeid.name_in_schema_of(m.tbl, twin), name)]
     FROM old_key
     UNION ALL
     SELECT 'undo', 0, name, rel, NULL, ARRAY['DROP INDEX ' || index] FROM added

@@ -1,0 +1,141 @@
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/xlog.h"
+#include "catalog/pg_class.h"
+#include "commands/sequence.h"
+#include "miscadmin.h"
+#include "portability/instr_time.h"
+#include "storage/bufmgr.h"
+#include "storage/lock.h"
+#include "storage/proc.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "pg/snowflake/fence_sequence.h"
+#include "pg/support/compat.h"
+#include "pg/support/members.h"
+
+void
+report_tampering(const char *what, const char *hint)
+{
+	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("the Snowflake fence %s", what),
+					errdetail("Ids could repeat after a crash."), errhint("%s", hint)));
+}
+
+/* From its one page, to get the value and the LSN that go together. */
+static void
+read_page(FenceSequence *sequence, Relation relation)
+{
+	Buffer buffer = ReadBuffer(relation, 0);
+	Page page = BufferGetPage(buffer);
+	HeapTupleData row;
+	FormData_pg_sequence_data data;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	row.t_data = (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, FirstOffsetNumber));
+	data.last_value = ((Form_pg_sequence_data) GETSTRUCT(&row))->last_value;
+	data.is_called = ((Form_pg_sequence_data) GETSTRUCT(&row))->is_called;
+	sequence->page = (PageVersion){buffer, BufferGetLSNAtomic(buffer)};
+	UnlockReleaseBuffer(buffer);
+
+	/* A sequence that was never set has no last value. Our script sets it; 0.1.0's does not. */
+	sequence->value = data.is_called ? data.last_value : 0;
+	sequence->was_restarted = !data.is_called && is_in_private_schema(relation);
+}
+
+/* The buffer is not pinned, and may hold another page by now. Then its LSN differs too. */
+bool
+is_page_unchanged(PageVersion page)
+{
+	return PageGetLSN(BufferGetPage(page.buffer)) == page.lsn;
+}
+
+FenceSequence
+open_fence_sequence(Oid caller)
+{
+	Relation relation = open_member_relation(caller, "snowflake_fence", RELKIND_SEQUENCE);
+	FenceSequence sequence = {.relid = RelationGetRelid(relation),
+							  .owner = relation->rd_rel->relowner,
+							  .file = relation->rd_rel->relfilenode};
+
+	if (relation->rd_rel->relpersistence != RELPERSISTENCE_PERMANENT)
+		report_tampering("is unlogged", "Run ALTER SEQUENCE ... SET LOGGED on snowflake_fence.");
+	if (has_uncommitted_storage(relation))
+		report_tampering("was altered in this transaction", "Commit or roll back first.");
+	read_page(&sequence, relation);
+	relation_close(relation, NoLock);
+	return sequence;
+}
+
+static LOCKTAG
+lock_tag(const FenceSequence *sequence)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, sequence->relid, 0);
+	return tag;
+}
+
+/* The sequence is open already, so nobody waits for a DROP EXTENSION while holding this lock. */
+bool
+lock_fence_sequence(FenceSequence *sequence, bool wait)
+{
+	LOCKTAG tag = lock_tag(sequence);
+	int users_timeout = LockTimeout;
+	volatile LockAcquireResult result = LOCKACQUIRE_NOT_AVAIL;
+	Relation relation;
+
+	/* The wait is for the disk, like a commit's, and not for another transaction. */
+	LockTimeout = 0;
+	PG_TRY();
+	{
+		result = LockAcquire(&tag, ExclusiveLock, false, !wait);
+	}
+	PG_FINALLY();
+	{
+		LockTimeout = users_timeout;
+	}
+	PG_END_TRY();
+	if (result == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+
+	relation = relation_open(sequence->relid, NoLock);
+	read_page(sequence, relation);
+	relation_close(relation, NoLock);
+	return true;
+}
+
+void
+unlock_fence_sequence(const FenceSequence *sequence)
+{
+	LOCKTAG tag = lock_tag(sequence);
+
+	LockRelease(&tag, ExclusiveLock, false);
+}
+
+int64
+write_fence_sequence(const FenceSequence *sequence, int64 value)
+{
+	Oid user;
+	int security_context;
+	instr_time started;
+	instr_time elapsed;
+
+	INSTR_TIME_SET_CURRENT(started);
+
+	/* Callers need no privilege on the sequence. After an error, the abort restores the user. */
+	GetUserIdAndSecContext(&user, &security_context);
+	SetUserIdAndSecContext(sequence->owner, security_context | SECURITY_LOCAL_USERID_CHANGE);
+	DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence->relid), Int64GetDatum(value));
+	SetUserIdAndSecContext(user, security_context);
+
+	/* Flush first: an id may be used without its transaction ever committing. */
+	XLogFlush(XactLastRecEnd);
+
+	INSTR_TIME_SET_CURRENT(elapsed);
+	INSTR_TIME_SUBTRACT(elapsed, started);
+	return (int64) INSTR_TIME_GET_MILLISEC(elapsed);
+}

@@ -1,0 +1,105 @@
+/* snowflake_next(): where a Snowflake is made. */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "pg/snowflake/clock.h"
+#include "pg/snowflake/fence.h"
+#include "pg/snowflake/holders.h"
+#include "pg/snowflake/identity.h"
+#include "pg/snowflake/lane.h"
+#include "pg/snowflake/layout.h"
+#include "pg/snowflake/shared.h"
+#include "pg/support/datum.h"
+
+PG_FUNCTION_INFO_V1(timeid_snowflake_next);
+PG_FUNCTION_INFO_V1(timeid_snowflake_next_0_2);
+PG_FUNCTION_INFO_V1(timeid_snowflake_lastval);
+
+#define NO_ID (-1)
+
+static int64 last_id = NO_ID;
+
+static void
+warn_once_of_default_worker(void)
+{
+	pg_atomic_uint32 *warned = &shared_state()->warned_of_default_worker;
+
+	if (pg_atomic_read_u32(warned) == 0 && pg_atomic_exchange_u32(warned, 1) == 0)
+		ereport(WARNING,
+				(errmsg("timeid.worker_id is not set, so this server is worker 0"),
+				 errdetail("Servers with the same worker id can issue the same Snowflake."),
+				 errhint("Set timeid.worker_id in postgresql.conf, or WORKER_ID in the "
+						 "server's environment.")));
+}
+
+static pg_noinline int64
+claim_with_all_checks(Oid caller)
+{
+	const Identity *identity;
+	int64 at_least = 0;
+
+	close_lane();
+	require_writable("snowflake_next()");
+	identity = current_identity(ERROR);
+	if (identity->source == TIMEID_WORKER_BY_DEFAULT)
+		warn_once_of_default_worker();
+
+	for (;;)
+	{
+		TimeidClaim claim;
+
+		CHECK_FOR_INTERRUPTS();
+		adopt_fence(caller);
+
+		switch (core_generator_claim(generator_state(), &identity->settings, at_least, &claim))
+		{
+			case TIMEID_CLAIM_ISSUED:
+				/* The hold first, or readers would pass the id while the fence is slow. */
+				if (!hold_horizon(claim.time) || !fence_claim(caller, &claim))
+					break;
+				core_lane_open(&lane, &identity->settings, &claim);
+				return claim.id;
+			case TIMEID_CLAIM_FULL:
+				pg_atomic_fetch_add_u64(&shared_state()->sequence_overflows, 1);
+				sleep_nanoseconds(claim.sleep_ns);
+				at_least = claim.time + 1;
+				break;
+			case TIMEID_CLAIM_CLOCK_BEHIND:
+				report_clock_behind(claim.ahead_ms, "the last Snowflake issued");
+			case TIMEID_CLAIM_OUT_OF_RANGE:
+				report_snowflake_time_out_of_range(unix_ms_to_timestamp(claim.time));
+		}
+	}
+}
+
+Datum
+timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
+{
+	int64 id = likely(lane.is_open && !XactReadOnly)
+				   ? core_lane_claim((TimeidGeneratorState *) attached_state->generator, &lane)
+				   : NO_ID;
+
+	if (unlikely(id < 0))
+		id = claim_with_all_checks(fcinfo->flinfo->fn_oid);
+	last_id = id;
+	PG_RETURN_INT64(id);
+}
+
+/* For the SQL of 0.1.0. Later SQL has a name that 0.1.0's library lacks, which keeps that out. */
+Datum
+timeid_snowflake_next(PG_FUNCTION_ARGS)
+{
+	return timeid_snowflake_next_0_2(fcinfo);
+}
+
+Datum
+timeid_snowflake_lastval(PG_FUNCTION_ARGS)
+{
+	if (last_id == NO_ID)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("snowflake_next() has not been called in this session")));
+	PG_RETURN_INT64(last_id);
+}

@@ -1,0 +1,5 @@
+#include "postgres.h"
+
+#include "pg/snowflake/lane.h"
+
+TimeidLane lane = {0};

@@ -1,0 +1,65 @@
+/* What differs between server versions. compat_segment.h has the one large difference. */
+#ifndef TIMEID_PG_SUPPORT_COMPAT_H
+#define TIMEID_PG_SUPPORT_COMPAT_H
+
+#include "nodes/execnodes.h"
+#include "nodes/pathnodes.h"
+#include "pgstat.h"
+#include "storage/lwlock.h"
+#include "utils/date.h"
+#include "utils/guc.h"
+#include "utils/relcache.h"
+#if PG_VERSION_NUM >= 140000
+#include "utils/wait_event.h"
+#endif
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#if PG_VERSION_NUM < 130000
+#error "timeid needs PostgreSQL 13 or later"
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved EmitWarningsOnPlaceholders
+#endif
+
+typedef struct config_generic SettingRecord;
+
+extern SettingRecord *find_setting(const char *name);
+
+/* Whether the role that gave the setting its value has GRANT SET on it. */
+extern bool was_set_by_grantee(const SettingRecord *record);
+
+extern bool may_execute(Oid role, Oid function);
+
+/* Also while a library is being preloaded. */
+extern int max_backends(void);
+
+extern uint32 local_transaction_id(void);
+
+/* One process initializes the lock, and each that uses it then registers the name. */
+extern void init_named_lock(LWLock *lock, const char *name);
+extern void register_lock_name(const LWLock *lock, const char *name);
+
+/* Whether a rollback would discard what is written to the relation, and bring back its old file. */
+extern bool has_uncommitted_storage(Relation relation);
+
+/* These convert as the comparison operators do: what is out of range becomes infinite. */
+extern TimestampTz timestamp_as_timestamptz(Timestamp timestamp);
+extern TimestampTz date_as_timestamptz(DateADT date);
+
+/* Has the planner call `hook` for each table, as soon as it knows the table's indexes. */
+typedef void (*TableHook)(PlannerInfo *root, RelOptInfo *rel);
+extern void install_table_hook(TableHook hook);
+
+extern void insert_index_entries(ResultRelInfo *target, EState *estate, TupleTableSlot *row);
+
+/* Replaces the row at `old`, in the indexes too. False if another transaction got there first. */
+extern bool update_row(ResultRelInfo *target, EState *estate, ItemPointer old, TupleTableSlot *row);
+
+extern void run_utility(Node *statement, const char *sql);
+
+extern Oid define_unbuilt_index(Oid table, IndexStmt *statement);
+
+#endif

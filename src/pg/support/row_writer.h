@@ -1,0 +1,21 @@
+/* Writes rows as they are: no trigger fires, but any kind of index is kept up. */
+#ifndef TIMEID_PG_SUPPORT_ROW_WRITER_H
+#define TIMEID_PG_SUPPORT_ROW_WRITER_H
+
+#include "nodes/execnodes.h"
+
+typedef struct RowWriter
+{
+	TupleTableSlot *slot; /* for the caller to fill */
+	EState *estate;
+	ResultRelInfo *target;
+} RowWriter;
+
+extern RowWriter *begin_writing(Relation table);
+
+/* Inserts, or replaces the row at `old` if that is valid. False if another got there first. */
+extern bool write_row(RowWriter *writer, ItemPointer old);
+
+extern void end_writing(RowWriter *writer);
+
+#endif

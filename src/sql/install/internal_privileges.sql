@@ -1,0 +1,13 @@
+-- Internal routines run with their caller's rights, so everyone may call them.
+
+DO $$
+DECLARE
+    routine pg_proc;
+BEGIN
+    FOR routine IN SELECT * FROM pg_proc WHERE pronamespace = '_timeid'::regnamespace LOOP
+        CALL _timeid.grant_to_public_alone(
+            'EXECUTE', 'ROUTINE ' || routine.oid::regprocedure, routine.proacl, routine.proowner);
+    END LOOP;
+END
+$$;
+

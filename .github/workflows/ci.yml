@@ -13,6 +13,8 @@ jobs:
       # ThreadSanitizer has to turn address randomization off.
       options: --security-opt seccomp=unconfined
     timeout-minutes: 45
+    env:
+      TIMEID_VECTORS: none  # they are not in the repository
     steps:
       - name: Install what the actions need
         run: apt-get update && apt-get install -y bzip2 ca-certificates curl git

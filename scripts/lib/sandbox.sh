@@ -58,6 +58,10 @@ create_sandbox() {
     done
 }
 
+major_of() {
+    "$1" --version | grep -oE '[0-9]+' | sed -n 1p
+}
+
 # copy_server PG_CONFIG ROOT: a server finds its folders relative to its executable, so a copy under
 # ROOT reads extensions from ROOT. Sets $bindir.
 copy_server() {

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Runs test suites and adds up their results. Source sandbox.sh first.
 
-# The commit of the last release.
+# Each release, and its commit.
 # shellcheck disable=SC2034 # for the scripts that source this
-release=8764dec
+releases=(0.1.0:8764dec 0.2.0:a44a0e3)
 
 passed=0 failed=0 skipped=0
 
@@ -32,11 +32,11 @@ run_unit_tests() {
     tally "$status" "$report"
 }
 
-# run_regress PG_CONFIG BUILD_FOLDER: against the server that libpq is pointed at.
+# run_regress PG_CONFIG BUILD_FOLDER MAKE_ARGUMENT...: against the server that libpq is pointed at.
 run_regress() {
     local log=${sandbox:?}/regress.log status=0 good bad
     echo "== pg_regress"
-    pgxs "$1" "$2" -s installcheck >"$log" 2>&1 || status=$?
+    pgxs "$1" "$2" -s installcheck "${@:3}" >"$log" 2>&1 || status=$?
     good=$(grep -cE '^ok |\.\.\. ok ' "$log") || true
     bad=$(grep -cE '^not ok |\.\.\. FAILED ' "$log") || true
     if ((status != 0)); then

@@ -1,5 +1,4 @@
 import itertools
-import os
 
 import pytest
 
@@ -8,12 +7,6 @@ from support import BINDIR
 
 SMALL_AND_QUICK = {"fsync": "off", "shared_buffers": "32MB", "autovacuum": "off"}
 database_numbers = itertools.count()
-
-
-def pytest_collection_modifyitems(items):
-    """TIMEID_SHARE=1/4 keeps every fourth test, from the first."""
-    number, shares = map(int, os.environ.get("TIMEID_SHARE", "1/1").split("/"))
-    items[:] = items[number - 1 :: shares]
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,15 @@
 /*
  * snowflake_next() in one database, under every interleaving of its backends, crashes and clock.
- * It follows src/core/{generator,fence}.* and src/pg/{generator,fence}.c, and uses their names.
+ * It follows generator.* and fence.* in src/core/snowflake and src/pg/snowflake, and uses their
+ * names.
  * An atomic block makes at most one access to shared memory that the lock does not cover.
  *
  * Calls, reconnections and crashes are unlimited; only the clock's range bounds the search.
- * Left out: the lane and the fence board, which are short cuts to the same results, and
- * snowflake_advance(), snowflake_reset_clock(), DROP EXTENSION and changed settings.
+ * Left out: the lane, which is a short cut to the same results, and snowflake_advance(),
+ * snowflake_reset_clock(), DROP EXTENSION and changed settings.
+ *
+ * With OVERWRITES, the fence is that often set to any older value, with any tag. A crash then comes
+ * only once a later call has returned an id, as the guarantees say.
  *
  * The clock may show any time at each reading. With SOUND_CLOCK it never goes back.
  * Each BUG_ macro breaks one rule of the protocol; test_model.py wants every one caught.
@@ -30,6 +34,13 @@
 #define LEAD 2			/* kLeastLead and kMostLead */
 #endif
 
+#ifndef CRASHES
+#define CRASHES true
+#endif
+#ifndef OVERWRITES
+#define OVERWRITES 0
+#endif
+
 #define MAX(a, b) ((a) > (b) -> (a) : (b))
 #define MIN(a, b) ((a) < (b) -> (a) : (b))
 #define SLOT(time, taken) ((time) * (SEQUENCES + 1) + (taken))
@@ -38,13 +49,32 @@
 /* From 1, so that 0 can mean none. */
 #define ID(time, worker, sequence) (1 + ((time) * WORKERS + (worker)) * SEQUENCES + (sequence))
 
+#define ME (1 << _pid)
+#ifdef BUG_TRUSTS_PUBLISHED
+#define BEARS_OUT(reserved, tag) true
+#else
+#define BEARS_OUT(reserved, tag) IS_INTACT(reserved, tag)
+#endif
+#if OVERWRITES && !defined(BUG_IGNORES_PAGE)
+#define PAGE_IS_UNCHANGED (page_is_known & ME)
+#else
+#define PAGE_IS_UNCHANGED true
+#endif
+#define IS_INTACT(reserved, tag) ((tag) != 0 && (tag) == our_tag && (reserved) >= published)
+
 /* Shared memory. */
 byte slots[WORKERS], floor_ms, our_tag;
+byte published;	/* the SharedReservation; 0 for none */
 bool locked;
 
 /* The sequence, as backends see it and as far as its WAL is flushed. */
 byte fence_reserved, fence_tag;
 byte flushed_reserved, flushed_tag;
+byte page_is_known;	/* a bit for each backend for which is_page_unchanged() */
+
+byte overwrites;
+byte began_intact;	/* a bit for each call that began after the last overwrite */
+bool in_gap;		/* no such call has returned an id yet */
 
 byte clock_ms;	/* with SOUND_CLOCK, the least that the next reading can show */
 byte killed;	/* a bit for each backend that has yet to die of a crash */
@@ -90,59 +120,92 @@ inline hand_out() {
 	is_in_order = !began_after_watched || id > watched_id;
 	assert(is_in_order);
 #endif
+	in_gap = in_gap && !(began_intact & ME);
 	if
 	:: watched_id == 0 -> watched_id = id
 	:: skip
 	fi
 }
 
-inline lock_fence() {
-	!locked -> locked = true
+inline read_page() {
+	reserved = fence_reserved; tag = fence_tag;
+#if OVERWRITES
+	page_is_known = page_is_known | ME
+#endif
 }
 
-/* Needs the lock. A crash can come before the setval, before the flush or before the unlock. */
-inline store_and_remember() {
+inline write_page(new_reserved, new_tag) {
+	fence_reserved = new_reserved; fence_tag = new_tag; page_is_known = 0
+}
+
+/* Sets known_reserved to flushed_reservation(). Without overwrites it is only a short cut. */
+inline open_fence() {
+	atomic { read_page() }
+	atomic { known_reserved = (BEARS_OUT(reserved, tag) -> published : 0); reserved = 0; tag = 0 }
+}
+
+inline lock_fence() {
+	!locked -> locked = true; read_page()
+}
+
+/* Stores `wanted`. A crash can come before the setval, before the flush or before the unlock. */
+inline store_and_unlock() {
 	if
 	:: atomic {
-			reserved != fence_reserved || our_tag != fence_tag ->
-			fence_reserved = reserved;
-			fence_tag = our_tag
+			wanted != reserved || our_tag != tag ->
+#ifndef BUG_STAYS_PUBLISHED
+			published = (IS_INTACT(reserved, tag) -> published : 0);
+#endif
+			reserved = wanted; wanted = 0; tag = 0;
+			write_page(reserved, our_tag)
 		}
 #ifndef BUG_NO_FLUSH
 		atomic { flushed_reserved = fence_reserved; flushed_tag = fence_tag }
 #endif
-	:: reserved == fence_reserved && our_tag == fence_tag
+	:: wanted == reserved && our_tag == tag
 	fi;
-	atomic { locked = false; known_reserved = reserved; is_adopted = true; reserved = 0 }
+	atomic {
+		published = (OVERWRITES -> reserved : 0);
+		locked = false; known_reserved = reserved; is_adopted = true;
+		reserved = 0; tag = 0; wanted = 0
+	}
 }
 
 inline adopt_fence() {
+#if OVERWRITES
+	open_fence();
+	if
+	:: atomic { known_reserved != 0 -> is_adopted = true; has_waited = false; goto claiming }
+	:: else
+	fi;
+#endif
 	atomic {
 		lock_fence();
 		read_clock();
 		/* Any tag will do that differs from the stored one. */
-		our_tag = (our_tag != 0 -> our_tag : 1 + fence_tag % 2)
+		our_tag = (our_tag != 0 -> our_tag : 1 + tag % 2);
+		wanted = MAX(reserved, published)
 	}
 	if
-	:: atomic { fence_tag == our_tag -> reserved = fence_reserved; now = 0; has_waited = false }
+	:: atomic { tag == our_tag -> now = 0; has_waited = false }
 	:: atomic {
-			fence_tag != our_tag && fence_reserved - now > (has_waited -> 0 : LEAD) + MAX_SKEW ->
+			tag != our_tag && reserved - now > (has_waited -> 0 : LEAD) + MAX_SKEW ->
 			locked = false;
 			report_clock_behind()
 		}
 	:: atomic {
-			fence_tag != our_tag && fence_reserved - now <= (has_waited -> 0 : LEAD) + MAX_SKEW ->
+			tag != our_tag && reserved - now <= (has_waited -> 0 : LEAD) + MAX_SKEW ->
 			if
 #ifndef BUG_NO_WAIT
-			:: fence_reserved > now && !has_waited ->
+			:: reserved > now && !has_waited ->
 				locked = false;
-				now = MIN(fence_reserved, now + LEAD);
+				now = MIN(reserved, now + LEAD);
 				sleep_until(now);
 				has_waited = true;
-				now = 0;
+				now = 0; reserved = 0; tag = 0; wanted = 0;
 				goto adopting
 #endif
-			:: else -> reserved = fence_reserved; now = 0; has_waited = false
+			:: else -> now = 0; has_waited = false
 			fi;
 #ifdef BUG_FLOOR_AFTER_UNLOCK
 			late_floor = reserved
@@ -151,20 +214,37 @@ inline adopt_fence() {
 #endif
 		}
 	fi;
-	store_and_remember();
+	store_and_unlock();
 #ifdef BUG_FLOOR_AFTER_UNLOCK
 	atomic { floor_ms = MAX(floor_ms, late_floor); late_floor = 0 }
 #endif
 }
 
 inline extend_fence() {
-	atomic {
-		lock_fence();
-		/* Only DROP EXTENSION can take an adopted fence away. */
-		assert(fence_tag == our_tag);
-		reserved = (time < fence_reserved - LEAD / 2 -> fence_reserved : time + LEAD)
-	}
-	store_and_remember()
+#if OVERWRITES
+	open_fence();
+#endif
+	if
+	/* It is covered, and no renewal is due, or another backend is at it. */
+	:: time < known_reserved
+	:: time >= known_reserved - LEAD / 2 ->
+		atomic {
+			lock_fence();
+			if
+			:: IS_INTACT(reserved, tag) ->
+				wanted = (time < reserved - LEAD / 2 -> reserved : time + LEAD)
+			:: else ->
+				/* Each overwrite may cost a call one round, and no more. */
+				rounds++;
+				makes_progress = rounds <= overwrites;
+				assert(makes_progress);
+				locked = false; is_adopted = false; known_reserved = 0;
+				reserved = 0; tag = 0; time = 0; id = 0;
+				goto adopting
+			fi
+		}
+		store_and_unlock()
+	fi
 }
 
 inline claim_again() {
@@ -229,19 +309,20 @@ inline claim() {
 /* Values left over would tell apart states that behave alike. */
 inline forget_call() {
 	slot = 0; worker = 0; time = 0; now = 0; at_least = 0; id = 0; late_floor = 0;
-	reserved = 0; has_waited = false; began_after_watched = false
+	reserved = 0; tag = 0; wanted = 0; rounds = 0; has_waited = false;
+	began_after_watched = false; began_intact = began_intact & ~ME
 }
 
 inline forget_connection() {
-	is_adopted = false; known_reserved = 0; first_worker = 0
+	is_adopted = false; known_reserved = 0; first_worker = 0; page_is_known = page_is_known & ~ME
 }
 
 active [BACKENDS] proctype backend() {
 	bool is_adopted, has_waited, began_after_watched;
 	byte known_reserved, first_worker;
-	byte slot, worker, time, now, at_least, id, reserved, late_floor;
+	byte slot, worker, time, now, at_least, id, reserved, tag, wanted, rounds, late_floor;
 	/* Named, so that a failed assertion says which promise broke. */
-	bool is_unique = true, is_in_order = true, skew_error_is_true = true;
+	bool is_unique = true, is_in_order = true, skew_error_is_true = true, makes_progress = true;
 
 	do
 	:: {
@@ -250,6 +331,7 @@ active [BACKENDS] proctype backend() {
 			:: atomic {
 					killed == 0 ->
 					began_after_watched = watched_id != 0;
+					began_intact = began_intact | (in_gap -> ME : 0);
 					if
 #ifndef BUG_NO_FENCE
 					:: !is_adopted
@@ -261,9 +343,8 @@ adopting:		adopt_fence();
 claiming:		claim();
 				if
 #ifndef BUG_NO_FENCE
-				/* Ahead of need, unless another backend is at it. */
-				:: time >= known_reserved - LEAD / 2 -> extend_fence()
-				:: time < known_reserved
+				:: time < known_reserved - LEAD / 2 && PAGE_IS_UNCHANGED
+				:: else -> extend_fence()
 #else
 				:: skip
 #endif
@@ -289,10 +370,10 @@ active proctype crash() {
 
 	do
 	:: atomic {
-			killed == 0 ->
+			CRASHES && killed == 0 && !in_gap ->
 			killed = (1 << BACKENDS) - 1;
 			for (i : 0 .. WORKERS - 1) { slots[i] = 0 }
-			i = 0; floor_ms = 0; our_tag = 0; locked = false;
+			i = 0; floor_ms = 0; our_tag = 0; published = 0; locked = false;
 			/* WAL that nobody flushed may have reached the disk all the same. */
 			if
 			:: fence_reserved = flushed_reserved; fence_tag = flushed_tag
@@ -301,3 +382,25 @@ active proctype crash() {
 		}
 	od
 }
+
+#if OVERWRITES
+/* It takes none of our locks, and another's flush may carry it to the disk at any time. */
+active proctype subscription() {
+	byte reserved, tag;
+
+	do
+	:: atomic {
+			overwrites < OVERWRITES && published != 0 ->
+			overwrites++;
+			select (reserved : 0 .. published - 1);
+			if
+			:: tag = 3
+			:: tag = our_tag
+			fi;
+			write_page(reserved, tag);
+			flushed_reserved = reserved; flushed_tag = tag;
+			in_gap = true; began_intact = 0; reserved = 0; tag = 0
+		}
+	od
+}
+#endif

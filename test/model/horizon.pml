@@ -1,7 +1,7 @@
 /*
  * snowflake_horizon() beside writers, prepared transactions, crashes and any clock. It follows
- * src/pg/{horizon,holders,generator}.c. The claim and the fence, which fence.pml checks, are single
- * steps here, and an id is just its millisecond.
+ * src/pg/snowflake/{horizon,holders,generator}.c. The claim and the fence, which fence.pml checks,
+ * are single steps here, and an id is just its millisecond.
  *
  * The promise: a row that commits with an id below a horizon is in that reader's snapshot.
  * Each BUG_ macro takes one part out; test_model.py wants every one caught.

@@ -11,6 +11,8 @@ import pytest
 # With no skew allowed, the slightest false reading is an error.
 SOUND_CLOCK = "SOUND_CLOCK MAX_SKEW=0"
 
+OVERWRITTEN = "OVERWRITES=1 WORKERS=1 SEQUENCES=2 LAST_MS=1 LEAD=1 MAX_SKEW=0"
+
 
 @pytest.fixture
 def search(tmp_path):
@@ -58,6 +60,10 @@ def test_ids_are_unique_and_in_order_at_other_sizes(search, macros):
     assert_exhaustive_and_clean(search(macros))
 
 
+def test_overwritten_fence_is_repaired_by_the_next_id(search):
+    assert_exhaustive_and_clean(search(OVERWRITTEN))
+
+
 def test_sound_clock_never_gives_a_skew_error(search):
     assert_exhaustive_and_clean(search(SOUND_CLOCK))
 
@@ -70,6 +76,9 @@ def test_sound_clock_never_gives_a_skew_error(search):
         ("NO_FLUSH", "IGNORE_ORDER", "is_unique"),
         ("FLOOR_AFTER_UNLOCK", "IGNORE_ORDER", "is_unique"),
         ("STORE_WITHOUT_COMPARE", "IGNORE_ORDER", "is_unique"),
+        ("TRUSTS_PUBLISHED", f"CRASHES=false {OVERWRITTEN}", "makes_progress"),
+        ("IGNORES_PAGE", f"IGNORE_ORDER {OVERWRITTEN}", "is_unique"),
+        ("STAYS_PUBLISHED", f"IGNORE_ORDER {OVERWRITTEN}", "is_unique"),
         ("REMEMBERED_WORKER", SOUND_CLOCK, "is_in_order"),
         ("CLOCK_BEFORE_WORD", SOUND_CLOCK, "skew_error_is_true"),
         ("NO_WAIT", SOUND_CLOCK, "skew_error_is_true"),

@@ -1,4 +1,4 @@
-"""Servers that start out on the released version. scripts/check-upgrade builds both."""
+"""Servers that start out on a release. scripts/check-upgrade builds each, and the working tree."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ SANDBOX = Path(os.environ["TIMEID_SANDBOX"])
 
 @pytest.fixture(scope="session")
 def install():
-    """Puts the "old" or the "new" files in place as a package does, under running backends."""
+    """Puts a release's files, or the "new" ones, in place under running backends."""
 
     def install(version):
         for file in filter(Path.is_file, (SANDBOX / version).rglob("timeid*")):
@@ -38,12 +38,36 @@ def template():
     server.remove()
 
 
+@pytest.fixture(params=os.environ["TIMEID_RELEASES"].split())
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def server(template, install):
-    """Has the old files, and no extension yet."""
-    install("old")
+def old_library(release):
+    if not any((SANDBOX / release).rglob("timeid.so")):
+        pytest.skip(f"the library of {release} does not build for this PostgreSQL")
+
+
+@pytest.fixture
+def server(template, install, release):
+    """Has the release's files, and no extension yet."""
+    install(release)
     server = Server(BINDIR, fake_clock=True).copy_data(template)
     yield server.configure({"fsync": "off", "timeid.worker_id": 1}).start()
     log = server.log.read_text()
     server.remove()
     assert "terminated by signal" not in log
+
+
+@pytest.fixture
+def update(server, install):
+    """Creates the old extension as an ordinary owner. The result updates it as that owner."""
+    server.connect(user="app").execute("CREATE EXTENSION timeid")
+
+    def update():
+        install("new")
+        with server.connect(user="app") as owner:
+            owner.execute("ALTER EXTENSION timeid UPDATE")
+
+    return update

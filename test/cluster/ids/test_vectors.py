@@ -14,6 +14,8 @@ VECTORS = Path(os.environ.get("TIMEID_VECTORS", REPO.parent / "shared" / "vector
 
 def vectors(name):
     path = VECTORS / f"{name}.tsv"
+    if VECTORS.name == "none":
+        pytest.skip("TIMEID_VECTORS is none")
     require(path.exists(), f"the published vectors in {path}")
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))

@@ -100,6 +100,7 @@ def test_grant_counts_through_membership_and_ends_at_once(make_server):
     assert server.value("SELECT count(*) FROM timeid_advise()") == 0
 
 
+@pytest.mark.by_version
 @pytest.mark.parametrize("preload", ["", "timeid"], ids=["lazy", "preloaded"])
 def test_snowflakes_start_when_the_spare_shared_memory_is_gone(make_server, preload):
     server = make_server({"shared_preload_libraries": preload, "max_connections": 10})

@@ -40,6 +40,7 @@ def test_ordinary_owner_installs_in_any_schema_and_restores_a_dump(
         assert added > old.value("SELECT max(id) FROM public.links")
 
 
+@pytest.mark.by_version
 def test_works_when_preloaded(make_server):
     server = make_server({"shared_preload_libraries": "timeid"}, worker_id=5)
     with server.connect(user="app") as app:
@@ -49,6 +50,7 @@ def test_works_when_preloaded(make_server):
     assert server.value("SELECT snowflake_next()") > before
 
 
+@pytest.mark.by_version
 def test_bare_uuidv7_is_the_built_in_one_from_18(db):
     db.execute("CREATE TABLE t (bare uuid DEFAULT uuidv7(), ours uuid DEFAULT public.uuidv7())")
     bound_to_ours = db.column(
@@ -74,6 +76,7 @@ def test_version_is_the_one_in_meta_json(db):
     )
 
 
+@pytest.mark.by_version
 def test_module_exports_its_entry_points_and_nothing_else(db):
     (module,) = [
         path for path in BINDIR.parent.rglob("timeid.so") if "build" not in path.parent.parts[-1:]

@@ -12,6 +12,7 @@ from support import fails
 UNDO = "SELECT statement FROM timeid_migration_undo_plan('users')"
 
 
+@pytest.mark.by_version
 @pytest.mark.parametrize("key", KEYS)
 def test_keeps_every_row_link_name_action_grant_and_comment(db, key):
     create_schema(db, key)

@@ -84,6 +84,7 @@ QUERIES = [
 ]
 
 
+@pytest.mark.by_version
 @pytest.mark.parametrize("partitioned", [False, True], ids=["plain", "partitioned"])
 def test_conditions_read_only_their_rows(db, type, partitioned):
     create(db, type, partitioned)

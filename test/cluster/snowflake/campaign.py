@@ -19,7 +19,8 @@ from server import Server, wait_until
 WORKER_OF_DATABASE = {"north": 10, "south": 20}
 BATCH = "SELECT string_agg(int8send(snowflake_next()), '') FROM generate_series(1, %s)"
 NEXT = "SELECT snowflake_next()"
-OVERWRITE = "SELECT setval('_timeid.snowflake_fence', last_value - {}) FROM snowflake_fence"
+OVERWRITE = """SELECT setval('_timeid.snowflake_fence', greatest(last_value - {}, 0))
+               FROM snowflake_fence"""
 
 DOCUMENTED_ERRORS = {
     ("55000", "clock moved backwards"),

@@ -43,6 +43,7 @@ def test_next_id_repairs_a_fence_that_was_set_back(make_server, other_tag, later
     assert server.value(NEXT) > last
 
 
+@pytest.mark.by_version
 def test_repair_covers_the_ids_of_other_workers(make_server):
     server = make_server({"timeid.max_clock_skew": "1min"}, fake_clock=True)
     moment = int(time.time()) + 10

@@ -43,6 +43,7 @@ def crash(server):
     server.start()
 
 
+@pytest.mark.by_version
 def test_row_that_commits_late_is_not_passed(server):
     insert(server.connect(), 0)
     time.sleep(0.003)

@@ -168,6 +168,7 @@ def test_strangers_failed_release_does_not_hold_up_the_holder(make_server):
         assert server.value(RENEW, id, "holder")
 
 
+@pytest.mark.by_version
 def test_any_index_on_the_leases_is_kept_up(make_server):
     with make_server({"enable_seqscan": "off"}).connect() as admin:
         admin.execute(

@@ -96,6 +96,7 @@ def test_settings_per_database_and_role_reach_an_ordinary_role(make_server, prel
 
 
 @LOADED_OR_NOT
+@pytest.mark.by_version
 def test_ordinary_role_cannot_choose_its_worker_id(make_server, preload):
     server = make_server({"shared_preload_libraries": preload}, worker_id=7)
     with pytest.raises(psycopg.Error, match="may not set it|permission denied"):
@@ -134,6 +135,7 @@ def test_reset_leaves_a_working_generator(make_server, reset, load_first):
         assert worker_of(next_id(admin)) == 6
 
 
+@pytest.mark.by_version
 @pytest.mark.skipif(MAJOR < 15, reason="GRANT SET came with PostgreSQL 15")
 def test_role_granted_the_setting_may_set_it(make_server):
     server = make_server()
@@ -148,6 +150,7 @@ def test_bad_identity_does_not_break_parallel_queries(db, connect_again):
         assert "Workers Launched: 2" in str(plan)
 
 
+@pytest.mark.by_version
 @pytest.mark.parametrize("statement", ["SELECT max(code(n)) FROM t", "CREATE INDEX ON t (code(n))"])
 def test_settings_survive_a_first_load_during_a_parallel_operation(db, connect_again, statement):
     db.execute(

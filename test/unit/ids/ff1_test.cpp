@@ -1,5 +1,6 @@
 #include "core/ids/ff1.hpp"
 
+#include <cstdlib>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -19,10 +20,14 @@ uint128 from_digits(const std::string& digits, int radix) {
 }
 
 TEST(Ff1, AgreesWithNistSamples) {
-    std::ifstream file{TIMEID_VECTORS "/ff1.tsv"};
+    const char* const given = std::getenv("TIMEID_VECTORS");
+    const std::string folder = given != nullptr ? given : TIMEID_VECTORS;
+    std::ifstream file{folder + "/ff1.tsv"};
     std::string line;
     if (!std::getline(file, line)) {
-        GTEST_SKIP() << "no published vectors in " TIMEID_VECTORS;
+        ASSERT_TRUE(folder == "none" || std::getenv("TIMEID_REQUIRE_TOOLS") == nullptr)
+            << "CI needs the published vectors in " << folder;
+        GTEST_SKIP() << "no published vectors in " << folder;
     }
     Aes aes;
     int samples = 0;

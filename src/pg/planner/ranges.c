@@ -8,6 +8,7 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
@@ -117,6 +118,18 @@ key_range(PlannerInfo *root, Comparison comparison, bool keeps_comparison)
 	return list_member_ptr(range, NULL) ? NIL : range;
 }
 
+/* A range names its key more than once. These are PostgreSQL's terms for inlining a function. */
+static bool
+may_repeat(Node *key)
+{
+	QualCost cost;
+
+	if (contain_volatile_functions(key) || contain_subplans(key))
+		return false;
+	cost_qual_eval_node(&cost, key, NULL);
+	return cost.startup + cost.per_tuple <= 10 * cpu_operator_cost;
+}
+
 /* Where there can be no range, the call stays and is evaluated for each row. */
 Datum
 timeid_created_in_support(PG_FUNCTION_ARGS)
@@ -131,8 +144,7 @@ timeid_created_in_support(PG_FUNCTION_ARGS)
 		PG_RETURN_POINTER(NULL);
 	arguments = request->fcall->args;
 	key = linitial(arguments);
-	/* A range names its key more than once. */
-	if (contain_volatile_functions((Node *) key) || contain_subplans((Node *) key))
+	if (!may_add_call(request->root, request->fcall->funcid) || !may_repeat((Node *) key))
 		PG_RETURN_POINTER(NULL);
 
 	since = key_range(request->root,

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "utils/inval.h"
 #include "utils/timestamp.h"
@@ -123,6 +124,11 @@ store_and_unlock(Fence *fence, int64 value)
 		note_flush(write_fence_sequence(&fence->sequence, value));
 		is_usable = core_fence_is_intact(generator_state(), value, NOTHING_RESERVED);
 	}
+	else
+	{
+		/* Whoever overwrote it may not have. */
+		XLogFlush(fence->sequence.page.lsn);
+	}
 	if (is_usable)
 	{
 		/* Under the lock, so that any reset that can lower this fence comes later. */
@@ -204,7 +210,7 @@ bool
 fence_claim(Oid caller, const TimeidClaim *claim)
 {
 	return likely(claim->time < known.renew_at && claim->resets == known.resets &&
-				  is_page_unchanged(known.page)) ||
+				  is_page_unchanged(&known.page)) ||
 		   extend_fence(caller, claim->time);
 }
 

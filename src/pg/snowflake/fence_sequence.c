@@ -38,7 +38,8 @@ read_page(FenceSequence *sequence, Relation relation)
 	row.t_data = (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, FirstOffsetNumber));
 	data.last_value = ((Form_pg_sequence_data) GETSTRUCT(&row))->last_value;
 	data.is_called = ((Form_pg_sequence_data) GETSTRUCT(&row))->is_called;
-	sequence->page = (PageVersion){buffer, BufferGetLSNAtomic(buffer)};
+	sequence->page =
+		(PageVersion){buffer, GetBufferDescriptor(buffer - 1)->tag, BufferGetLSNAtomic(buffer)};
 	UnlockReleaseBuffer(buffer);
 
 	/* A sequence that was never set has no last value. Our script sets it; 0.1.0's does not. */
@@ -46,11 +47,12 @@ read_page(FenceSequence *sequence, Relation relation)
 	sequence->was_restarted = !data.is_called && is_in_private_schema(relation);
 }
 
-/* The buffer is not pinned, and may hold another page by now. Then its LSN differs too. */
+/* The buffer is not pinned, so the page may have left it, to be written in another. */
 bool
-is_page_unchanged(PageVersion page)
+is_page_unchanged(const PageVersion *page)
 {
-	return PageGetLSN(BufferGetPage(page.buffer)) == page.lsn;
+	return PageGetLSN(BufferGetPage(page->buffer)) == page->lsn &&
+		   memcmp(&GetBufferDescriptor(page->buffer - 1)->tag, &page->tag, sizeof(BufferTag)) == 0;
 }
 
 FenceSequence

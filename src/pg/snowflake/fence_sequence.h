@@ -6,7 +6,7 @@
 #define TIMEID_PG_SNOWFLAKE_FENCE_SEQUENCE_H
 
 #include "access/xlogdefs.h"
-#include "storage/buf.h"
+#include "storage/buf_internals.h"
 
 #include "pg/support/errors.h"
 
@@ -14,6 +14,7 @@
 typedef struct PageVersion
 {
 	Buffer buffer;
+	BufferTag tag;
 	XLogRecPtr lsn;
 } PageVersion;
 
@@ -39,7 +40,7 @@ extern void unlock_fence_sequence(const FenceSequence *sequence);
 extern int64 write_fence_sequence(const FenceSequence *sequence, int64 value);
 
 /* False once the sequence is written, and sometimes without that. It takes no lock. */
-extern bool is_page_unchanged(PageVersion page);
+extern bool is_page_unchanged(const PageVersion *page);
 
 extern raises void report_tampering(const char *what, const char *hint);
 

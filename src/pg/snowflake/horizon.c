@@ -55,7 +55,12 @@ raise_floor_past_issued_ids(Oid caller)
 	int64 reserved;
 
 	if (!read_fence(caller, last_used, &reserved))
-		return reserved;
+	{
+		/* It binds the generator only once it is adopted, and may be overwritten before that. */
+		floor = Min(reserved, timestamp_to_unix_ms(GetCurrentTimestamp()));
+		core_generator_raise_floor(generator_state(), floor);
+		return floor;
+	}
 	if (floor <= last_used)
 	{
 		if (sleep_ns > 0)

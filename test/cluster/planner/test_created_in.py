@@ -6,6 +6,8 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from support import fails
+
 KINDS = pytest.mark.parametrize("type, kind", [("uuid", "uuidv7"), ("bigint", "snowflake")])
 START = datetime(2025, 1, 1, tzinfo=timezone.utc)
 EDGES = {
@@ -142,3 +144,18 @@ def test_revoking_the_internal_routines_breaks_no_query(
             admin.execute(f"SET ROLE {role}")
             assert admin.value("EXECUTE day('2025-01-02')") == 1440
         admin.execute("DEALLOCATE day")
+
+
+def test_needs_its_own_privilege_and_computes_a_costly_key_once(db, connect_again):
+    db.execute(
+        """CREATE FUNCTION costly(id uuid) RETURNS uuid LANGUAGE plpgsql STABLE
+               AS 'BEGIN RETURN id; END';
+           CREATE TABLE t AS SELECT gen_random_uuid_v7() AS id"""
+    )
+    query = "SELECT * FROM t WHERE id_created_in({}, '2025-01-01', now())"
+    assert "".join(db.column("EXPLAIN " + query.format("costly(id)"))).count("costly") == 1
+    connect_again("postgres").execute(
+        "REVOKE ALL ON FUNCTION id_created_in(uuid, timestamptz, timestamptz) FROM PUBLIC"
+    )
+    with fails("42501"):
+        db.execute(query.format("id"))

@@ -56,6 +56,32 @@ def test_repair_covers_the_ids_of_other_workers(make_server):
     assert server.value(FENCE) >> 22 > ahead >> 23
 
 
+def test_horizon_does_not_count_on_a_fence_that_is_overwritten_again(make_server):
+    server = make_server()
+    server.value(NEXT)
+    own = server.value(FENCE)
+    server.value(SET_FENCE, (own + (5000 << 22)) ^ 1)
+    horizon = server.value("SELECT snowflake_horizon()")
+    server.value(SET_FENCE, own)
+    assert server.value(NEXT) >= horizon > 0
+
+
+@pytest.mark.skipif(MAJOR < 17, reason="pg_buffercache_evict came with PostgreSQL 17")
+def test_overwrite_is_noticed_after_the_fence_has_left_its_buffer(make_server):
+    server = make_server(fake_clock=True)
+    server.freeze_clock(time.time() + 10)
+    live = server.connect()
+    next_id(live), next_id(live)
+    server.execute(
+        "CREATE EXTENSION pg_buffercache",
+        """SELECT pg_buffercache_evict(bufferid) FROM pg_buffercache
+           WHERE relfilenode = pg_relation_filenode('_timeid.snowflake_fence')""",
+        "SELECT count(*) FROM pg_attribute",
+    )
+    server.value(SET_FENCE, 0)
+    assert next_id(live) >> 23 < server.value(FENCE) >> 22
+
+
 @pytest.mark.parametrize("call", ["snowflake_next()", "snowflake_advance(1)"])
 def test_calls_take_a_timeout_while_the_fence_is_overwritten_without_end(make_server, call):
     server = make_server()

@@ -1,31 +1,37 @@
-"""Migrating a UUIDv4 key online, while a client keeps writing; and the cost of planning."""
+"""Widening a key and migrating one, online against offline; and the cost of planning."""
 
-import random
-import threading
-import time
-from dataclasses import dataclass
-
-from backend import private_kilobytes
 from context import Context
+from online import Result, measure_offline, measure_online, report_online
 from report import Table, interleave, medians, progress, seconds
-from server import Connection
 
+SIZES = (1_000_000, 10_000_000)
 SCHEMA = """
-CREATE TABLE parents AS
-    SELECT gen_random_uuid() AS id, n, timestamptz '2020-01-01Z' + n * interval '1 s' AS created_at
+CREATE TABLE parents (id {key}, n integer, created_at timestamptz DEFAULT now());
+INSERT INTO parents (n, created_at) SELECT n, timestamptz '2020-01-01Z' + n * interval '1 s'
     FROM (SELECT generate_series(1, {rows})) series (n);
 CREATE TABLE children AS SELECT id AS parent FROM parents WHERE n % 10 = 0;
-ALTER TABLE parents ADD PRIMARY KEY (id), ALTER id SET DEFAULT gen_random_uuid(),
-    ALTER created_at SET DEFAULT now();
+ALTER TABLE parents ADD PRIMARY KEY (id);
 ALTER TABLE children ADD FOREIGN KEY (parent) REFERENCES parents;
 CREATE INDEX ON parents (n);
 CREATE INDEX ON children (parent);
 """
 
+WRITE = """
+WITH added AS (INSERT INTO parents (n) VALUES (0) RETURNING id)
+INSERT INTO children (parent) SELECT id FROM added;
+UPDATE parents SET created_at = created_at WHERE n = {}
+"""
+
 # To the same result, with everyone locked out: each table is written once, and then indexed.
-OFFLINE = """
+WIDEN_OFFLINE = """
+ALTER TABLE children DROP CONSTRAINT children_parent_fkey, ALTER parent TYPE bigint;
+ALTER TABLE parents ALTER id TYPE bigint;
+ALTER TABLE children ADD FOREIGN KEY (parent) REFERENCES parents;
+ANALYZE parents, children;
+"""
+MIGRATE_OFFLINE = """
 CREATE TABLE new_parents AS
-    SELECT id AS id_old, n, created_at, uuidv7_derive(created_at, id::text) AS id FROM parents;
+    SELECT uuidv7_derive(created_at, id::text) AS id, n, created_at, id AS id_old FROM parents;
 CREATE TABLE new_children AS
     SELECT id AS parent FROM children LEFT JOIN new_parents ON id_old = parent;
 DROP TABLE children, parents;
@@ -38,84 +44,65 @@ CREATE INDEX ON children (parent);
 ANALYZE parents, children;
 """
 
-WRITE = """
-WITH added AS (INSERT INTO parents (n) VALUES (0) RETURNING id)
-INSERT INTO children (parent) SELECT id FROM added;
-UPDATE parents SET created_at = created_at WHERE n = {}
+# It handles one table and no foreign key, so it has less to do.
+PG_REWRITE = """
+CREATE EXTENSION IF NOT EXISTS pg_rewrite;
+ALTER TABLE children DROP CONSTRAINT children_parent_fkey;
+CREATE TABLE wide (LIKE parents INCLUDING ALL);
+ALTER TABLE wide ALTER id TYPE bigint;
 """
 
 
-@dataclass
-class Result:
-    seconds: float = 0
-    longest_write: float = 0
-    backfill_kilobytes: int = 0
-
-
-def load(context: Context, rows: int) -> None:
+def load(context: Context, key: str, rows: int) -> None:
     progress(f"migration: loading {rows:,} rows")
-    context.server.execute(
-        "DROP TABLE IF EXISTS children, parents", SCHEMA.format(rows=rows), "VACUUM ANALYZE"
-    )
-    context.server.execute("CHECKPOINT")
+    context.server.execute(SCHEMA.format(key=key, rows=rows), "VACUUM ANALYZE", "CHECKPOINT")
 
 
-def measure_online(context: Context, rows: int) -> Result:
-    load(context, rows)
-    migrator, result, purpose = context.server.connect(), Result(), ""
-    finished = threading.Event()
+def compare(
+    context: Context, key: str, rows: int, call: str, offline: str
+) -> tuple[int, Result, Result]:
+    load(context, key, rows)
+    result = measure_online(context, f"SELECT purpose, statement FROM {call}", WRITE, rows)
+    context.server.execute("DROP TABLE children, parents")
+    load(context, key, rows)
+    offline_result = measure_offline(context, offline)
+    context.server.execute("DROP TABLE children, parents")
+    return rows, result, offline_result
 
-    def keep_writing(writer: Connection) -> None:
-        try:
-            while not finished.wait(0.01):
-                wait = seconds(writer, WRITE.format(random.randint(1, rows)))
-                result.longest_write = max(result.longest_write, wait)
-                # The other steps are the server's own, and use maintenance_work_mem.
-                if purpose.startswith("backfill"):
-                    memory = private_kilobytes(migrator)
-                    result.backfill_kilobytes = max(result.backfill_kilobytes, memory)
-        except Exception:
-            result.longest_write = float("inf")
-            raise
 
-    thread = threading.Thread(target=keep_writing, args=[context.server.connect()])
-    thread.start()
-    started = time.perf_counter()
-    try:
-        plan = "SELECT purpose, statement FROM timeid_migration_plan('parents', 'created_at')"
-        for purpose, statement in migrator.rows(plan):
-            progress(f"migration: {purpose}: {seconds(migrator, statement):.1f} s")
-        result.seconds = time.perf_counter() - started
-    finally:
-        finished.set()
-        thread.join()
-    return result
+def run_pg_rewrite(context: Context) -> None:
+    server = context.server
+    if not server.value("SELECT 'pg_rewrite' IN (SELECT name FROM pg_available_extensions)"):
+        return
+    table = Table("Widening with pg_rewrite", ["Rows", "Online, s", "Longest write, ms"])
+    plan = "SELECT 'pg_rewrite', $$SELECT rewrite_table('parents', 'wide', 'narrow')$$"
+    server.stop()
+    server.configure({"wal_level": "logical", "shared_preload_libraries": "pg_rewrite"}).start()
+    for rows in map(context.rows, SIZES):
+        load(context, "serial", rows)
+        server.execute(PG_REWRITE)
+        result = measure_online(context, plan, WRITE, rows)
+        server.execute("DROP TABLE children, parents, narrow")
+        wait = 1000 * result.longest_write
+        table.rows.append([f"{rows:,}", f"{result.seconds:.1f}", f"{wait:,.0f}"])
+    server.stop()
+    server.configure({"wal_level": None, "shared_preload_libraries": None}).start()
+    context.report.tables.append(table)
 
 
 def run(context: Context) -> None:
-    table = Table(
-        "Migrating a UUIDv4 key, with a tenth as many rows pointing at it",
-        ["Rows", "Online, s", "Offline rewrite, s", "Longest write, ms", "Backfill's memory, MB"],
-    )
-    online, offline = [], []
-    for rows in map(context.rows, (1_000_000, 2_000_000, 10_000_000)):
-        online.append(result := measure_online(context, rows))
-        load(context, rows)
-        offline.append(seconds(context.server.connect(), OFFLINE))
-        figures = (1000 * result.longest_write, result.backfill_kilobytes / 1024)
-        table.rows.append(
-            [f"{rows:,}", f"{result.seconds:.1f}", f"{offline[-1]:.1f}"]
-            + [f"{figure:,.0f}" for figure in figures]
-        )
-    context.server.execute("DROP TABLE children, parents")
-
-    (small, middle, large), report = online, context.report
-    report.tables.append(table)
-    report.at_most("Migration against an offline rewrite", middle.seconds / offline[1], 4)
-    report.at_most("Migration, longest write", max(r.longest_write for r in online), 1, " s")
-    report.at_most("Migration, time for ten times the rows", large.seconds / small.seconds, 12)
-    growth = large.backfill_kilobytes / max(small.backfill_kilobytes, 1)
-    report.at_most("Migration, memory for ten times the rows", growth, 1.5)
+    for name, key, call, offline in [
+        ("Widening", "serial", "timeid_widen_plan('parents')", WIDEN_OFFLINE),
+        (
+            "UUIDv4 to UUIDv7",
+            "uuid DEFAULT gen_random_uuid()",
+            "timeid_migration_plan('parents', 'created_at')",
+            MIGRATE_OFFLINE,
+        ),
+    ]:
+        runs = [compare(context, key, context.rows(rows), call, offline) for rows in SIZES]
+        report_online(context, name, runs, limit=1.3)
+    run_pg_rewrite(context)
 
 
 def run_planning(context: Context) -> None:

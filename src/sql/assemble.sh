@@ -7,7 +7,7 @@ export LC_ALL=C
 
 # shellcheck disable=SC2046,SC2086 # our file names have no spaces
 declarations() {
-    for feature in support snowflake ids planner partitions advise migration; do
+    for feature in support snowflake ids planner rewrite partitions advise migration; do
         files=$(find "$feature" -name '*.sql' | sort)
         # Types must come before the functions that take them.
         cat $(grep -l '^CREATE TYPE' $files) $(grep -L '^CREATE TYPE' $files)

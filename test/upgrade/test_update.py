@@ -6,7 +6,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+import pytest
 
+from migration_support import ADDED, plan, run
 from server import wait_until
 from statements import ACQUIRE, GUARDED, UPDATE
 from support import MAJOR, REPO, fails, next_id, next_ids
@@ -151,7 +153,57 @@ def test_old_dump_restores(server, install, update):
     assert server.connect("fresh", "ops").value(ACQUIRE) == 1023
 
 
-def test_update_refuses_during_an_old_migration(server, old_library, update):
+def begin_old_migration(app, scheme):
+    app.execute(
+        """CREATE TABLE p (id serial PRIMARY KEY, at timestamptz DEFAULT now());
+           CREATE TABLE c (p_id integer NOT NULL REFERENCES p DEFERRABLE INITIALLY DEFERRED);
+           CREATE INDEX ON c (p_id); INSERT INTO p VALUES (1); INSERT INTO c VALUES (1)"""
+    )
+    for purpose, statement in app.rows(
+        "SELECT purpose, statement FROM timeid_migration_plan('p', 'at', %s)", scheme
+    ):
+        if not purpose.startswith("swap"):
+            app.execute(statement, prepare=False)
+
+
+def write_and_undo(app):
+    app.execute("INSERT INTO c VALUES (2); INSERT INTO p VALUES (2); UPDATE p SET at = now()")
+    for statement in app.column("SELECT statement FROM timeid_migration_undo_plan('p')"):
+        app.execute(statement)
+    assert app.rows("TABLE c ORDER BY 1") == [(1,), (2,)] and app.column(ADDED) == []
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+@pytest.mark.parametrize("scheme", ["uuidv7", "snowflake"])
+def test_old_migration_takes_writes_and_is_undone(server, old_library, install, update, scheme):
+    with server.connect(user="app") as app:
+        begin_old_migration(app, scheme)
+    install("new")
+    with fails("55000", "migration", "undo"):
+        update()
+    write_and_undo(server.connect(user="app"))
+    update()
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+@pytest.mark.parametrize("scheme", ["uuidv7", "snowflake"])
+def test_dump_of_an_old_migration_restores_and_is_undone(server, old_library, install, scheme):
+    with server.connect(user="app") as app:
+        begin_old_migration(app, scheme)
+    dump = server.run("pg_dump")
+    install("new")
+    server.execute("CREATE DATABASE restored OWNER app")
+    server.psql(dump, "restored")
+    app = server.connect("restored", "app")
+    with fails("0A000", "begun by timeid 0.2.0"):
+        plan(app, "p", "at")
+    write_and_undo(app)
+    run(app, plan(app, "p", "at"))
+    assert app.value("SELECT count(*) FROM c JOIN p ON id = p_id AND is_uuidv7(id)") == 2
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_update_refuses_during_a_migration_of_the_first_release(server, old_library, update):
     with server.connect(user="app") as app:
         app.execute("CREATE TABLE p (id serial PRIMARY KEY, at timestamptz)")
         app.execute(app.column("SELECT statement FROM timeid_migration_plan('p', 'at')")[0])

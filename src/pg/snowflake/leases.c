@@ -134,7 +134,9 @@ write_lease(Leases *leases, int id, TimestampTz expires_at)
 
 	ExecForceStoreHeapTuple(heap_form_tuple(RelationGetDescr(leases->table), values, nulls),
 							writer->slot, true);
-	if (!write_row(writer, &leases->rows[id]))
+	if (!ItemPointerIsValid(&leases->rows[id]))
+		insert_row(writer);
+	else if (!replace_row(writer, &leases->rows[id]))
 		elog(ERROR, "the lease on worker id %d was changed by other means", id);
 	end_writing(writer);
 	CommandCounterIncrement();

@@ -2,8 +2,8 @@
 
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "catalog/index.h"
 #include "catalog/pg_proc.h"
-#include "commands/defrem.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/pathnode.h"
@@ -11,7 +11,6 @@
 #include "postmaster/autovacuum.h"
 #include "replication/walsender.h"
 #include "storage/proc.h"
-#include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
 #include "utils/rel.h"
@@ -257,32 +256,108 @@ update_row(ResultRelInfo *target, EState *estate, ItemPointer old, TupleTableSlo
 	return true;
 }
 
-void
-run_utility(Node *statement, const char *sql)
+bool
+delete_row_without_waiting(Relation table, ItemPointer row)
 {
-	PlannedStmt *wrapper = makeNode(PlannedStmt);
+	CommandId command = GetCurrentCommandId(true);
+	TM_FailureData failure;
 
-	wrapper->commandType = CMD_UTILITY;
-	wrapper->utilityStmt = statement;
-#if PG_VERSION_NUM >= 140000
-	ProcessUtility(wrapper, sql, false, PROCESS_UTILITY_QUERY, NULL, NULL, None_Receiver, NULL);
+#if PG_VERSION_NUM >= 190000
+	return table_tuple_delete(table, row, command, 0, InvalidSnapshot, InvalidSnapshot, false,
+							  &failure) == TM_Ok;
 #else
-	ProcessUtility(wrapper, sql, PROCESS_UTILITY_QUERY, NULL, NULL, None_Receiver, NULL);
+	return table_tuple_delete(table, row, command, InvalidSnapshot, InvalidSnapshot, false,
+							  &failure, false) == TM_Ok;
 #endif
 }
 
-Oid
-define_unbuilt_index(Oid table, IndexStmt *statement)
+IndexScanDesc
+begin_index_scan(Relation table, Relation index, Snapshot snapshot, int key_count)
 {
 #if PG_VERSION_NUM >= 190000
-	ObjectAddress index = DefineIndex(NULL, table, statement, InvalidOid, InvalidOid, InvalidOid,
-									  -1, false, true, true, true, true);
-#elif PG_VERSION_NUM >= 160000
-	ObjectAddress index = DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, -1,
-									  false, true, true, true, true);
+	return index_beginscan(table, index, snapshot, NULL, key_count, 0, 0);
+#elif PG_VERSION_NUM >= 180000
+	return index_beginscan(table, index, snapshot, NULL, key_count, 0);
 #else
-	ObjectAddress index = DefineIndex(table, statement, InvalidOid, InvalidOid, InvalidOid, false,
-									  true, true, true, true);
+	return index_beginscan(table, index, snapshot, key_count, 0);
 #endif
-	return index.objectId;
+}
+
+bool
+is_never_null(TupleDesc columns, int place)
+{
+#if PG_VERSION_NUM >= 180000
+	return TupleDescCompactAttr(columns, place)->attnullability == ATTNULLABLE_VALID &&
+		   TupleDescAttr(columns, place)->attgenerated != ATTRIBUTE_GENERATED_VIRTUAL;
+#else
+	return TupleDescAttr(columns, place)->attnotnull;
+#endif
+}
+
+bool
+nulls_are_distinct(Relation index)
+{
+#if PG_VERSION_NUM >= 150000
+	return !index->rd_index->indnullsnotdistinct;
+#else
+	return true;
+#endif
+}
+
+void
+set_new_file(Relation relation)
+{
+#if PG_VERSION_NUM >= 160000
+	RelationSetNewRelfilenumber(relation, relation->rd_rel->relpersistence);
+#else
+	RelationSetNewRelfilenode(relation, relation->rd_rel->relpersistence);
+#endif
+}
+
+void
+rebuild_indexes(Oid table, int flags)
+{
+#if PG_VERSION_NUM >= 170000
+	reindex_relation(NULL, table, flags, &(ReindexParams){0});
+#elif PG_VERSION_NUM >= 140000
+	reindex_relation(table, flags, &(ReindexParams){0});
+#else
+	reindex_relation(table, flags, 0);
+#endif
+}
+
+void
+note_exchanged_files(Relation table, Relation copy)
+{
+	table->rd_createSubid = copy->rd_createSubid;
+#if PG_VERSION_NUM >= 160000
+	table->rd_newRelfilelocatorSubid = copy->rd_newRelfilelocatorSubid;
+	table->rd_firstRelfilelocatorSubid = copy->rd_firstRelfilelocatorSubid;
+	RelationAssumeNewRelfilelocator(copy);
+#else
+	table->rd_newRelfilenodeSubid = copy->rd_newRelfilenodeSubid;
+	table->rd_firstRelfilenodeSubid = copy->rd_firstRelfilenodeSubid;
+	RelationAssumeNewRelfilenode(copy);
+#endif
+}
+
+void
+copy_size_statistics(Form_pg_class to, const FormData_pg_class *from)
+{
+	to->relpages = from->relpages;
+	to->reltuples = from->reltuples;
+	to->relallvisible = from->relallvisible;
+#if PG_VERSION_NUM >= 180000
+	to->relallfrozen = from->relallfrozen;
+#endif
+}
+
+Node *
+grouped_expression(const RangeTblEntry *entry, AttrNumber column)
+{
+#if PG_VERSION_NUM >= 180000
+	if (entry->rtekind == RTE_GROUP)
+		return list_nth(entry->groupexprs, column - 1);
+#endif
+	return NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef TIMEID_PG_SUPPORT_COMPAT_H
 #define TIMEID_PG_SUPPORT_COMPAT_H
 
+#include "access/genam.h"
+#include "catalog/pg_class.h"
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 #include "pgstat.h"
@@ -58,8 +60,28 @@ extern void insert_index_entries(ResultRelInfo *target, EState *estate, TupleTab
 /* Replaces the row at `old`, in the indexes too. False if another transaction got there first. */
 extern bool update_row(ResultRelInfo *target, EState *estate, ItemPointer old, TupleTableSlot *row);
 
-extern void run_utility(Node *statement, const char *sql);
+/* False if another transaction has removed the row, or is about to. */
+extern bool delete_row_without_waiting(Relation table, ItemPointer row);
 
-extern Oid define_unbuilt_index(Oid table, IndexStmt *statement);
+extern IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot,
+									  int key_count);
+
+/* Whether the server takes for granted that the column is not NULL in any stored row. */
+extern bool is_never_null(TupleDesc columns, int place);
+
+extern bool nulls_are_distinct(Relation index);
+
+/* Gives the relation a new, empty file. The old one is removed at the commit. */
+extern void set_new_file(Relation relation);
+
+extern void rebuild_indexes(Oid table, int flags);
+
+/* Tells the relcache that `copy` now has a file of this transaction, and `table` the copy's. */
+extern void note_exchanged_files(Relation table, Relation copy);
+
+extern void copy_size_statistics(Form_pg_class to, const FormData_pg_class *from);
+
+/* The expression behind a column of PostgreSQL 18's grouping step; else NULL. */
+extern Node *grouped_expression(const RangeTblEntry *entry, AttrNumber column);
 
 #endif

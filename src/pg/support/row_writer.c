@@ -19,16 +19,19 @@ begin_writing(Relation table)
 	return writer;
 }
 
-bool
-write_row(RowWriter *writer, ItemPointer old)
+void
+insert_row(RowWriter *writer)
 {
 	ResetPerTupleExprContext(writer->estate);
-	if (ItemPointerIsValid(old))
-		return update_row(writer->target, writer->estate, old, writer->slot);
-
 	simple_table_tuple_insert(writer->target->ri_RelationDesc, writer->slot);
 	insert_index_entries(writer->target, writer->estate, writer->slot);
-	return true;
+}
+
+bool
+replace_row(RowWriter *writer, ItemPointer old)
+{
+	ResetPerTupleExprContext(writer->estate);
+	return update_row(writer->target, writer->estate, old, writer->slot);
 }
 
 void

@@ -13,8 +13,10 @@ typedef struct RowWriter
 
 extern RowWriter *begin_writing(Relation table);
 
-/* Inserts, or replaces the row at `old` if that is valid. False if another got there first. */
-extern bool write_row(RowWriter *writer, ItemPointer old);
+extern void insert_row(RowWriter *writer);
+
+/* False if another transaction got there first. */
+extern bool replace_row(RowWriter *writer, ItemPointer old);
 
 extern void end_writing(RowWriter *writer);
 

@@ -36,11 +36,11 @@ BEGIN
     WHERE attrelid = parent AND attnum > 0 AND NOT attisdropped AND attgenerated = '';
     storage := _timeid.partition_storage_sql(parent);
 
-    -- The same rows are there afterwards, so a foreign key that leads here needs no new scan.
+    -- A foreign key that leads here would take the rows for deleted.
     SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass, conname), '') AS off,
            string_agg(array_to_string(
-               format('SELECT _timeid.add_proven_foreign_key(%L)', format('ALTER TABLE %s ADD CONSTRAINT %I %s',
-                      conrelid::regclass, conname, pg_get_constraintdef(oid)))
+               format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname,
+                      pg_get_constraintdef(oid))
                || _timeid.annotations_sql(tableoid, oid, 0), ';') || ';', '' ORDER BY oid) AS back
     INTO links FROM pg_constraint WHERE (confrelid, contype, conparentid) = (parent, 'f', 0);
     EXECUTE coalesce(links.off, '');

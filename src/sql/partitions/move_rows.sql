@@ -47,7 +47,7 @@ BEGIN
 
     EXECUTE coalesce(switches.off, '');
     -- The table's own constraints and generated columns run, and may count on it.
-    CALL _timeid.run_in_default_path(statement);
+    CALL _timeid.run_in_path(statement, _timeid.default_search_path());
     -- A table with a deferred check pending cannot be altered.
     IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = rel AND tgdeferrable AND tgconstrindid <> 0) THEN
         SET CONSTRAINTS ALL IMMEDIATE;

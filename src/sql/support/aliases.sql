@@ -25,6 +25,10 @@ CREATE FUNCTION _timeid.uuidv7_max(t timestamptz) RETURNS uuid
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_uuidv7_max';
 COMMENT ON FUNCTION _timeid.uuidv7_max(timestamptz) IS 'Internal: an alias';
 
+CREATE FUNCTION _timeid.ulid_decode(code text) RETURNS uuid
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_ulid_decode';
+COMMENT ON FUNCTION _timeid.ulid_decode(text) IS 'Internal: an alias';
+
 CREATE FUNCTION _timeid.snowflake_min(t timestamptz) RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_snowflake_min';
 COMMENT ON FUNCTION _timeid.snowflake_min(timestamptz) IS 'Internal: an alias';

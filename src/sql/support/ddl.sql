@@ -52,10 +52,6 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.annotations_sql IS 'Internal: statements for the comment and the labels';
 
-CREATE FUNCTION _timeid.add_proven_foreign_key(statement text) RETURNS void
-    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_add_proven_foreign_key';
-COMMENT ON FUNCTION _timeid.add_proven_foreign_key IS 'Internal: adds a foreign key, and reads no row';
-
 CREATE FUNCTION _timeid.is_read_committed() RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
     AS $$ SELECT current_setting('transaction_isolation') IN ('read committed', 'read uncommitted') $$;

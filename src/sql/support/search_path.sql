@@ -1,44 +1,38 @@
 -- The functions in a table's own indexes and checks may count on the connection's default
--- search_path. These two give it to them, and to nothing of ours.
+-- search_path. They get it, and nothing of ours does.
 
 CREATE FUNCTION _timeid.load_index_expressions(rel regclass) RETURNS boolean
     LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_load_index_expressions';
 COMMENT ON FUNCTION _timeid.load_index_expressions IS 'Internal: comes before a query on a table';
 
-CREATE PROCEDURE _timeid.run_in_default_path(statement text)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.default_search_path() RETURNS text
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-BEGIN
-    PERFORM set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(reset_val, ''), 'pg_temp'), true)
-    FROM pg_settings WHERE name = 'search_path';
-    EXECUTE statement;
-END
+    SELECT concat_ws(', ', 'pg_catalog', nullif(reset_val, ''), 'pg_temp')
+    FROM pg_settings WHERE name = 'search_path'
 $$;
-COMMENT ON PROCEDURE _timeid.run_in_default_path IS 'Internal: for DDL that inlines such functions';
+COMMENT ON FUNCTION _timeid.default_search_path IS 'Internal: the path that the connection began with';
 
--- Only a function in SQL is inlined.
-CREATE FUNCTION _timeid.has_inlined_function(rel regclass) RETURNS boolean
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.search_path_for(rels regclass[]) RETURNS text
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-BEGIN
-    RETURN EXISTS (
+    SELECT CASE WHEN EXISTS (
         SELECT FROM pg_depend own
         JOIN pg_depend calls USING (classid, objid)
         JOIN pg_proc ON (pg_proc.tableoid, pg_proc.oid) = (calls.refclassid, calls.refobjid)
-        WHERE (own.refclassid, own.refobjid, own.deptype) = ('pg_class'::regclass, rel, 'a')
-            AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'sql'));
-END
+        WHERE own.refclassid = 'pg_class'::regclass AND own.refobjid = ANY (rels)
+            AND own.classid IN ('pg_class'::regclass, 'pg_constraint'::regclass) AND probin IS NULL)
+    THEN _timeid.default_search_path() ELSE 'pg_catalog, pg_temp' END
 $$;
-COMMENT ON FUNCTION _timeid.has_inlined_function IS 'Internal: whether a table may need these two';
+COMMENT ON FUNCTION _timeid.search_path_for IS 'Internal: the default path, only if tables may need it';
 
-CREATE FUNCTION _timeid.in_default_path(rel regclass, statement text) RETURNS text
-    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+CREATE PROCEDURE _timeid.run_in_path(statement text, path text)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    RETURN CASE WHEN EXISTS (SELECT FROM (SELECT rel UNION SELECT relid FROM pg_partition_tree(rel)) tree (member)
-                             WHERE _timeid.has_inlined_function(member))
-        THEN format('CALL _timeid.run_in_default_path(%s)', _timeid.quote(statement)) ELSE statement END;
+    PERFORM set_config('search_path', path, true);
+    EXECUTE statement;
 END
 $$;
-COMMENT ON FUNCTION _timeid.in_default_path IS 'Internal: a statement, wrapped if its table needs that';
+COMMENT ON PROCEDURE _timeid.run_in_path IS 'Internal: for statements that may run such functions';
 

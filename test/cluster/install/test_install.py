@@ -1,6 +1,7 @@
 """Installing: as an ordinary owner, in any schema, beside PostgreSQL's own functions."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -83,8 +84,9 @@ def test_module_exports_its_entry_points_and_nothing_else(db):
     ]
     listing = subprocess.check_output(["nm", "-D", "--defined-only", module], text=True)
     used = db.column("SELECT prosrc FROM pg_proc WHERE probin = '$libdir/timeid'")
-    # The SQL of 0.1.0 runs on this library until it is updated.
+    # An earlier release's SQL runs on this library until it is updated.
     used += [name.removesuffix("_0_2") for name in used]
+    used += re.findall(r"\((timeid_\w+)\);", (REPO / "src/pg/migration/retired.c").read_text())
     assert {line.split()[-1] for line in listing.splitlines()} == {
         "Pg_magic_func",
         "_PG_init",

@@ -98,11 +98,8 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
         admin.execute(f"SELECT moved.id_created_in({id}, '2025-01-01', '2025-01-03')")
     admin.execute(plan(admin)[0])
     run(admin, admin.column("SELECT statement FROM moved.timeid_migration_undo_plan('users')"))
-    # PostgreSQL itself runs these steps, under the caller's search_path like any other statement.
-    for statement in plan(admin):
-        (admin if statement.startswith("CALL") else shared_server.connect(app.info.dbname)).execute(
-            statement
-        )
+    run(admin, admin.column("SELECT statement FROM moved.timeid_widen_plan('users')"))
+    run(admin, plan(admin, "users", "created_at", "uuidv7", []))
 
     # A routine that fixes its search_path cannot see a decoy. All the others must have been tried.
     unfixed = {name for _, name, _, is_fixed in routines if not is_fixed}

@@ -2,7 +2,11 @@
 
 import re
 
+import psycopg
+
 PLAN = "SELECT purpose, statement FROM timeid_migration_plan(%s, %s{}) ORDER BY step"
+ADDED = """SELECT relname FROM pg_class WHERE relname ~ '^timeid_' OR relrewrite <> 0
+           UNION ALL SELECT tgname FROM pg_trigger WHERE tgname ~ '^timeid_'"""
 
 KEYS = {
     "serial": ("serial", "integer"),
@@ -104,6 +108,9 @@ def definitions(connection):
 
 
 def steps(connection, table="users", created_at="created_at", *scheme):
+    """After the scheme, which may be "widen", can come a list of links."""
+    if scheme[:1] == ("widen",):
+        return widen(connection, table, None, *scheme[1:])
     return connection.rows(PLAN.format(", %s" * len(scheme)), table, created_at, *scheme)
 
 
@@ -130,14 +137,42 @@ def undo(connection, table):
     )
 
 
+def widen(connection, *arguments):
+    """The steps, as pairs of purpose and statement."""
+    places = ", ".join(["%s"] * len(arguments))
+    query = f"SELECT purpose, statement FROM timeid_widen_plan({places})"
+    return connection.rows(query, *arguments)
+
+
+def refusal_after(connection, ddl, *arguments):
+    """What the plan says is in the way after some DDL, which is rolled back; "" if nothing is."""
+    with connection.transaction(force_rollback=True):
+        connection.execute(ddl)
+        try:
+            plan(connection, *arguments)
+        except psycopg.errors.FeatureNotSupported as error:
+            return error.diag.message_primary
+    return ""
+
+
+def links_argument(warning):
+    return re.findall(r"links => ARRAY\['(.*)'\]", warning)
+
+
+def statements_of(steps):
+    return [statement for _, statement in steps]
+
+
+def warnings_of(connection):
+    """A list that the connection's later warnings are added to."""
+    found = []
+    connection.add_notice_handler(
+        lambda notice: notice.severity == "WARNING" and found.append(notice.message_primary)
+    )
+    return found
+
+
 def dumped_schema(server, database, *schemas):
-    """pg_dump's statements, with the lines of each table sorted, since moved columns come last."""
     dump = server.run("pg_dump", "--schema-only", *(f"-n{name}" for name in schemas), database)
     dump = re.sub(r"^(--|\\(un)?restrict).*\n", "", dump, flags=re.MULTILINE)
-    statements = [statement.strip() for statement in dump.split(";\n")]
-    return sorted(
-        str(sorted(line.rstrip(",") for line in statement.splitlines()))
-        if re.match("CREATE (UNLOGGED )?TABLE", statement)
-        else statement
-        for statement in statements
-    )
+    return sorted(statement.strip() for statement in dump.split(";\n"))

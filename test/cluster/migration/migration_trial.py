@@ -132,6 +132,9 @@ class Trial:
                 self.write(connection, rng.choice(choices))
 
     def write_out_of_order(self, way):
+        """By old key, so only until the swap."""
+        if self.admin.value("SELECT 'id_old' IN (SELECT attname FROM pg_attribute)"):
+            return
         new, (a, b) = next(self.tags), self.rng.sample(range(1, ROWS), 2)
         links = ";".join(f"INSERT INTO {c} VALUES ({new}, {new})" for c in self.schema.children)
         row = f"INSERT INTO p VALUES ({new}, {new}, {self.time(new)})"

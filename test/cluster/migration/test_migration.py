@@ -6,7 +6,7 @@ import psycopg
 import pytest
 from psycopg import sql
 
-from migration_support import CONTENTS, KEYS, create_schema, definitions, plan, run
+from migration_support import CONTENTS, KEYS, create_schema, definitions, plan, refusal_after, run
 from support import fails
 
 UNDO = "SELECT statement FROM timeid_migration_undo_plan('users')"
@@ -18,7 +18,7 @@ def test_keeps_every_row_link_name_action_grant_and_comment(db, key):
     create_schema(db, key)
     contents, before = db.rows(CONTENTS), definitions(db)
     old_keys = db.rows("SELECT tag, id FROM users ORDER BY tag")
-    files = db.rows("SELECT pg_relation_filenode('users'), pg_relation_filenode('orders')")
+    oids = db.rows("SELECT 'users'::regclass::oid, 'orders'::regclass::oid")
     notices = []
     db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
 
@@ -32,7 +32,9 @@ def test_keeps_every_row_link_name_action_grant_and_comment(db, key):
     ]
     assert db.rows("SELECT tag, id_old FROM users ORDER BY tag") == old_keys
     assert db.value("SELECT bool_and(id = uuidv7_derive(created_at, id_old::text)) FROM users")
-    assert db.rows("SELECT pg_relation_filenode('users'), pg_relation_filenode('orders')") == files
+    assert db.rows("SELECT 'users'::regclass::oid, 'orders'::regclass::oid") == oids
+    columns = [column.name for column in db.execute("TABLE users").description]
+    assert columns == ["id", "tag", "boss", "created_at", "edits", "id_old"]
     assert "users: 100% done, 300 rows filled, about 00:00:00 remaining" in notices
 
     assert db.value("INSERT INTO users (tag) VALUES (0) RETURNING is_uuidv7(id) AND id_old IS NULL")
@@ -45,7 +47,7 @@ def test_swap_reads_no_table(db):
     create_schema(db)
     *steps, swap = plan(db)
     run(db, steps)
-    scans = "SELECT sum(seq_scan) FROM pg_stat_xact_user_tables WHERE relname !~ '^timeid'"
+    scans = "SELECT sum(seq_tup_read) FROM pg_stat_xact_user_tables WHERE relname !~ '^timeid'"
     with db.transaction():
         before = db.value(scans)
         db.execute(swap)
@@ -56,22 +58,22 @@ def test_plan_shrinks_as_it_is_run_and_can_be_undone_at_any_step(db):
     create_schema(db, rows=30)
     contents, before, whole = db.rows(CONTENTS), definitions(db), plan(db)
     assert db.column(UNDO) == []
-    for done in (1, 4, 9, len(whole) - 1):
+    for done in range(1, len(whole)):
         run(db, whole[:done])
-        assert set(whole[done:]) <= set(plan(db)) < set(whole)
+        assert plan(db) == whole[done:]
         run(db, db.column(UNDO))
         assert definitions(db) == before and db.rows(CONTENTS) == contents
         assert plan(db) == whole
 
 
-@pytest.mark.parametrize("lost", ["backfill public.users", "build the index for public.recent"])
+@pytest.mark.parametrize("lost", ["copy public.users", "catch up"])
 def test_running_on_past_a_failed_step_does_no_harm(db, lost):
     create_schema(db)
     for purpose, statement in db.rows(
         "SELECT purpose, statement FROM timeid_migration_plan('users', 'created_at')"
     ):
         try:
-            if purpose != lost:
+            if not purpose.startswith(lost):
                 db.execute(statement)
         except psycopg.Error as error:
             last_error = error
@@ -108,7 +110,7 @@ def test_swap_gives_way_to_a_long_transaction(db, connect_again):
     assert plan(db) == []
 
 
-@pytest.mark.parametrize("stage", [1, -1], ids=["before the backfill", "before the swap"])
+@pytest.mark.parametrize("stage", [1, 2, -2, -1], ids=["logged", "half", "copied", "followed"])
 def test_links_stay_right_through_awkward_writes(db, connect_again, stage):
     create_schema(db, rows=30)
     db.execute("GRANT INSERT ON orders TO pg_signal_backend")
@@ -186,9 +188,12 @@ OBSTACLES = [
     ("CREATE PUBLICATION feed FOR TABLE profiles", "publication feed"),
     ("CREATE TABLE heir () INHERITS (users)", "inheritance"),
     ("CREATE TABLE p (u integer REFERENCES users) PARTITION BY HASH (u)", "partition key"),
-    ("CREATE VIEW v AS SELECT tag FROM users WHERE id < tag + 1", "View public.v cannot be"),
+    ("CREATE VIEW v AS SELECT tag FROM users WHERE id < tag + 1", "operator < on a moved"),
+    (
+        "CREATE VIEW v AS SELECT 1 FROM users WHERE id = current_setting('a.b')::integer",
+        "View public.v cannot be carried over",
+    ),
     ("CREATE VIEW v AS SELECT tag FROM users WHERE id::text = '7'", "with a constant"),
-    ("CREATE VIEW v AS SELECT b FROM orders o (a, b)", "by their position"),
     (
         """CREATE FUNCTION everyone() RETURNS SETOF users LANGUAGE sql AS 'TABLE users';
            CREATE VIEW v AS SELECT tag FROM everyone()""",
@@ -197,7 +202,6 @@ OBSTACLES = [
     ("CREATE POLICY few ON orders USING (buyer + 1 > 2)", "Policy few on table public.orders"),
     ("ALTER TABLE users ADD CONSTRAINT positive CHECK (id > 0)", "Constraint positive"),
     ("ALTER TABLE orders ADD CONSTRAINT pair CHECK (buyer < seller) NOT VALID", "Constraint pair"),
-    ("ALTER TABLE orders ADD CONSTRAINT apart EXCLUDE (tag WITH =, buyer WITH =)", "apart"),
     ("ALTER TABLE orders ALTER seller SET DEFAULT pg_backend_pid()", "seller of table"),
     ("ALTER TABLE orders ALTER buyer ADD GENERATED BY DEFAULT AS IDENTITY", "an identity column"),
     (
@@ -208,7 +212,7 @@ OBSTACLES = [
     (
         "CREATE TABLE people (id int UNIQUE); INSERT INTO people SELECT id FROM users;"
         "ALTER TABLE users ADD FOREIGN KEY (id) REFERENCES people (id)",
-        "migrate that table instead",
+        "Migrate that table instead",
     ),
     ("ALTER TABLE users ADD twice integer GENERATED ALWAYS AS (id * 2) STORED", "twice"),
     ("ALTER TABLE users ADD id_old text", "id_old, which exists"),
@@ -224,20 +228,21 @@ OBSTACLES = [
     (
         """CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql
                AS 'BEGIN INSERT INTO history SELECT now(), NEW.*; RETURN NULL; END';
-           CREATE TRIGGER keep AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION keep()""",
-        "Trigger keep on table public.orders copies",
+           CREATE TRIGGER keep AFTER INSERT ON users FOR EACH ROW EXECUTE FUNCTION keep()""",
+        "Trigger keep on table public.users copies",
     ),
     (
         """CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS
-               'DECLARE r record; BEGIN r := NEW; INSERT INTO history SELECT r.*; RETURN r; END';
-           CREATE TRIGGER keep AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION keep()""",
+               'DECLARE r record; BEGIN r := coalesce(NEW, OLD); INSERT INTO history SELECT r.*;
+                RETURN r; END';
+           CREATE TRIGGER keep AFTER INSERT ON users FOR EACH ROW EXECUTE FUNCTION keep()""",
         "copies a whole row",
     ),
-    ("REVOKE USAGE ON SCHEMA public FROM app, PUBLIC", "may not use schema public"),
+    ("REVOKE USAGE ON SCHEMA public FROM app, PUBLIC", "Grant USAGE and CREATE on that schema"),
     (
         """CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql
                AS 'BEGIN INSERT INTO history SELECT g.* FROM gone g; RETURN NULL; END';
-           CREATE TRIGGER keep AFTER DELETE ON orders REFERENCING OLD TABLE AS gone
+           CREATE TRIGGER keep AFTER DELETE ON users REFERENCING OLD TABLE AS gone
                EXECUTE FUNCTION keep()""",
         "copies a whole row",
     ),
@@ -253,11 +258,8 @@ OBSTACLES = [
 def test_refuses_by_name_what_it_cannot_carry_over(db, connect_again):
     create_schema(db, rows=3)
     db = connect_again("postgres")
-    for obstacle, name in OBSTACLES:
-        with db.transaction(force_rollback=True):
-            db.execute(obstacle)
-            with fails("0A000", name):
-                plan(db)
+    refusals = {obstacle: refusal_after(db, obstacle) for obstacle, _ in OBSTACLES}
+    assert [(sql, refusals[sql]) for sql, name in OBSTACLES if name not in refusals[sql]] == []
 
 
 def test_refuses_rows_and_columns_without_a_usable_time(db):
@@ -282,7 +284,7 @@ def test_refuses_a_second_migration_and_a_stranger(db, connect_again):
         plan(connect_again("postgres", options="-c role=pg_monitor"))
 
 
-def test_writes_with_the_triggers_off_make_the_migration_check_every_link_again(db):
+def test_writes_with_the_triggers_off_make_the_migration_start_over(db):
     create_schema(db, rows=30)
     *steps, swap = plan(db)
     run(db, steps)
@@ -310,7 +312,5 @@ def test_undo_finds_a_table_whose_foreign_key_was_dropped(db):
     before = definitions(db)
     db.execute(plan(db)[0])
     db.execute("ALTER TABLE profiles DROP CONSTRAINT profiles_owner_fkey")
-    with fails("0A000", "public.profiles has lost a foreign key"):
-        plan(db)
     run(db, db.column(UNDO))
     assert definitions(db) < before

@@ -1,7 +1,5 @@
 """Each kind of dependent comes through: the result dumps like a schema that had the new types."""
 
-import re
-
 import pytest
 
 from migration_support import dumped_schema, plan, run, run_up_to_the_swap, steps, undo
@@ -13,6 +11,7 @@ TARGETS = {
     "varchar": ("uuidv7", "varchar(9)", "uuid"),
     "ordered": ("uuidv7_ordered", "smallint", "uuid"),
     "snowflake": ("snowflake", "integer", "bigint"),
+    "widened": ("widen", "integer", "bigint"),
 }
 TABLES = """
     CREATE TABLE p (id {type} PRIMARY KEY {default}, tag integer UNIQUE,
@@ -140,27 +139,25 @@ if MAJOR >= 14:
 
 
 def links(db):
-    return db.column(
-        """SELECT query_to_xml(format('SELECT t.tag AS own, p.tag FROM %I t '
-                                      'LEFT JOIN p ON id = p_id '
-                                      'ORDER BY 1', relname), true, false, '')::text
-           FROM pg_class WHERE relname IN ('c', 'd', 'e') ORDER BY relname"""
-    )
+    tables = db.column("SELECT relname FROM pg_class WHERE relname IN ('c', 'd', 'e') ORDER BY 1")
+    query = "SELECT t.tag, p.tag FROM {} t LEFT JOIN p ON id = p_id ORDER BY 1"
+    return [db.rows(query.format(table)) for table in tables]
 
 
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_comes_through_as_if_made_for_the_new_type(db, shared_server, make_database, kind, target):
     (scheme, old_type, new_type), (schema, filling) = TARGETS[target], KINDS[kind]
-    null = new_type if scheme == "snowflake" else old_type.partition("(")[0]
+    null = new_type if new_type == "bigint" else old_type.partition("(")[0]
     name, ideal = db.info.dbname, make_database()
     db.execute(
         (TABLES + schema + ";" + ROWS + filling).format(type=old_type, default="", null=null)
     )
     generator = "snowflake_next" if scheme == "snowflake" else "gen_random_uuid_v7"
+    default = "" if scheme == "widen" else f"DEFAULT {generator}()"
     with shared_server.connect(ideal, "app") as other:
         script = "CREATE EXTENSION timeid;" + TABLES + schema + ";" + filling
-        other.execute(script.format(type=new_type, default=f"DEFAULT {generator}()", null=new_type))
+        other.execute(script.format(type=new_type, default=default, null=new_type))
     before, links_before = dumped_schema(shared_server, name), links(db)
 
     run_up_to_the_swap(db, "p", "at", scheme)
@@ -208,10 +205,10 @@ def test_comparison_that_would_quietly_stop_matching_is_refused(db):
                  WHERE ban.id = 'theme' GROUP BY 1"""
     )
     for definition, reason in [
-        ("VIEW v AS SELECT tag FROM p JOIN ban ON who = p.id", "column who of table public.ban"),
-        ("VIEW v AS SELECT tag FROM p WHERE id IN (SELECT who FROM ban)", "column who of"),
+        ("VIEW v AS SELECT tag FROM p JOIN ban ON who = p.id", "values that are not moved"),
+        ("VIEW v AS SELECT tag FROM p WHERE id IN (SELECT who FROM ban)", "name it in links"),
         ("VIEW v AS SELECT 1 FROM renamed WHERE uid IN ('a', 'b')", "a constant"),
-        ("POLICY b ON p USING (NOT EXISTS (SELECT FROM ban WHERE who = p.id))", "column who of"),
+        ("POLICY b ON p USING (NOT EXISTS (SELECT FROM ban WHERE who = p.id))", "name it in links"),
     ]:
         with db.transaction(force_rollback=True):
             db.execute(f"CREATE {definition}")
@@ -292,24 +289,6 @@ def test_ordered_scheme_keeps_the_order_within_a_millisecond(db):
     assert db.value("SELECT bool_and(extract_timestamp(id) = at) FROM p")
 
 
-def test_serial_near_its_end_is_advised_and_moves_to_snowflakes(db):
-    db.execute(
-        """CREATE TABLE p (id serial PRIMARY KEY); SELECT setval('p_id_seq', 2147483000);
-           CREATE TABLE c (small integer REFERENCES p, large bigint REFERENCES p);
-           INSERT INTO p DEFAULT VALUES; INSERT INTO c SELECT id, id FROM p"""
-    )
-    ((finding, advice),) = db.rows("SELECT finding, advice FROM timeid_advise()")
-    assert finding == "key running out" and "100%" in advice
-    run(db, db.column(f"SELECT statement FROM {re.search(r'public.timeid_mig.*[)]', advice)[0]}"))
-    db.execute(
-        "WITH new AS (INSERT INTO p DEFAULT VALUES RETURNING id) INSERT INTO c SELECT id, id"
-        " FROM new"
-    )
-    (old, new) = db.rows("SELECT * FROM c ORDER BY 1")
-    assert old == (2147483001, 2147483001) and new[0] == new[1] > 2**53
-    assert db.rows("SELECT * FROM timeid_advise()") == []
-
-
 def test_bigint_key_needs_only_its_default_changed(db):
     db.execute("CREATE TABLE p (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY)")
     run(db, plan(db, "p", "ignored", "snowflake"))
@@ -329,51 +308,12 @@ def test_scheme_must_be_known_and_suit_the_key(db):
             plan(db, "p", None, scheme)
 
 
-def test_plan_warns_of_what_it_cannot_move(db, tables):
-    db.execute(
-        """CREATE TABLE log (p_id integer, "pIds" integer[], deep_id integer, n integer);
-           CREATE FUNCTION find(integer) RETURNS bigint LANGUAGE sql
-               AS 'SELECT count(*) FROM c WHERE p_id = $1';
-           CREATE FUNCTION harmless() RETURNS bigint LANGUAGE sql AS 'SELECT sum(n) FROM c'"""
-    )
-    warnings = []
-    db.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
-    plan(db, "p", "at")
-    assert [warning.split(",")[0] for warning in warnings] == [
-        'column "pIds" of public.log looks like a link',
-        "column p_id of public.log looks like a link",
-        "function public.find(integer) mentions public.c.p_id",
-    ]
-
-
 def test_planning_never_waits_and_the_first_step_refuses_in_its_place(db, tables, connect_again):
-    db.execute("CREATE VIEW v AS SELECT id + 1 FROM p")
+    db.execute("CREATE VIEW v AS SELECT id FROM p WHERE id = current_setting('a.b')::integer")
     with connect_again() as reader, reader.transaction():
-        reader.execute("TABLE v")
+        reader.execute("LOCK v IN ACCESS SHARE MODE")
         first = plan(db, "p", "at")[0]
     assert plan(connect_again(options="-c default_transaction_read_only=on"), "p", "at")[0] == first
     with fails("0A000", "View public.v"):
         db.execute(first)
     assert db.value("SELECT count(*) FROM pg_class WHERE relname ~ '^timeid'") == 0
-
-
-def test_migrations_own_functions_do_nothing_to_a_strangers_table(db, tables, connect_again):
-    db.execute("ALTER TABLE c ADD timeid_x uuid; CREATE INDEX i ON c (n)")
-    stranger = connect_again("postgres", options="-c role=pg_monitor")
-    write = "write_twins('c', '{%s}', ARRAY['(0,1)'::tid], ARRAY[gen_random_uuid()])"
-    index = "rehearse_index('CREATE INDEX ON c (n)')"
-    for call in (
-        write % "timeid_x",
-        index,
-        "mark_proven_unique('i')",
-        "add_proven_foreign_key('ALTER TABLE c ADD FOREIGN KEY (n) REFERENCES p')",
-    ):
-        with fails("42501"):
-            stranger.execute(f"SELECT _timeid.{call}")
-    for call, sqlstate in [
-        (write % "p_id", "55000"),
-        (index, "25000"),
-        ("add_proven_foreign_key('ALTER TABLE c ADD CHECK (false)')", "22023"),
-    ]:
-        with fails(sqlstate):
-            db.execute(f"SELECT _timeid.{call}")

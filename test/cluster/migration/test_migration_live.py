@@ -1,6 +1,6 @@
 """A migration under concurrent writes, killed in every step.
 
-Each writer's transaction makes the same change in a twin schema that is never migrated, so at the
+Each writer's transaction makes the same change in a second schema that is never migrated, so at the
 end the two must hold the same rows and links.
 """
 
@@ -16,6 +16,7 @@ from migration_support import CONTENTS, create_schema, plan
 from server import wait_until
 
 ROWS, WRITERS = 3000, 3
+STATE_VIEWS = "SELECT relname FROM pg_class WHERE relname ~ '^timeid_rewrite_[^_]*$'"
 
 # By tag, so that they work on both sides of the swap.
 WRITES = [
@@ -45,7 +46,7 @@ class Writer(threading.Thread):
             a, b = self.random.sample(range(1, ROWS), 2)
             write = self.random.choice(WRITES).format(new=next(self.tags), a=a, b=b)
             try:
-                # One writer at a time, or the twins could see two writes in different orders.
+                # One writer at a time, or the two could see two writes in different orders.
                 self.connection.execute(
                     f"""SELECT pg_advisory_xact_lock(1);
                         SET LOCAL search_path = public; {write};
@@ -92,7 +93,8 @@ def test_nothing_is_lost_under_writes_and_a_kill_in_every_step(db, connect_again
         for statement in whole:
             # Held up by a lock, so that the kill is sure to land; then at a random moment.
             with connect_again() as blocker, blocker.transaction():
-                blocker.execute("LOCK users, orders, profiles IN SHARE UPDATE EXCLUSIVE MODE")
+                names = ", ".join(["users", *db.column(STATE_VIEWS)])
+                blocker.execute(f"LOCK {names} IN SHARE UPDATE EXCLUSIVE MODE")
                 assert run_and_kill(connect_again, db, statement, 0.02)
             run_and_kill(connect_again, db, statement, rng.uniform(0, 0.03))
 

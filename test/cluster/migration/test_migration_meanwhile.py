@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from migration_support import dumped_schema, plan, run, run_up_to_the_swap, undo
+from migration_support import ADDED, dumped_schema, plan, run, run_up_to_the_swap, undo
 from support import MAJOR, fails
 
 SCHEMA = """
@@ -14,10 +14,6 @@ SCHEMA = """
     INSERT INTO p (tag) SELECT generate_series(1, 9); INSERT INTO c SELECT tag, id FROM p;
 """
 WRONG_LINKS = "SELECT c.tag FROM c LEFT JOIN p ON id = p_id WHERE p.tag IS DISTINCT FROM c.tag"
-ADDED = """SELECT relname FROM pg_class WHERE relname ~ '^timeid_' UNION ALL
-           SELECT attname FROM pg_attribute WHERE attname ~ '^timeid_' UNION ALL
-           SELECT proname FROM pg_proc WHERE proname ~ '^timeid_sync' UNION ALL
-           SELECT tgname FROM pg_trigger WHERE tgname ~ 'timeid'"""
 
 
 @pytest.fixture
@@ -61,7 +57,6 @@ def test_old_snapshot_that_still_sees_a_replaced_row_loses_no_link(db, swap, rep
     with replica() as late:
         late.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE p")
         db.execute("DELETE FROM p WHERE id = 3; INSERT INTO p VALUES (3, 3)")
-        db.execute("CALL _timeid.settle('p')")
         late.execute("INSERT INTO c VALUES (3, 3); COMMIT")
     db.execute(swap)
     assert db.column(WRONG_LINKS) == []
@@ -73,9 +68,9 @@ def test_snapshot_from_before_the_migration_loses_no_link(db, connect_again):
         late.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
         db.execute("UPDATE p SET at = '2020-01-01'")
         first, *rest = plan(db, "p", "at")
-        run(db, [first, rest[1]])
+        run(db, [first, *rest[:2]])
         late.execute("INSERT INTO c VALUES (3, 3); COMMIT")
-    run(db, [rest[0], *rest[2:]])
+    run(db, rest[2:])
     assert db.column(WRONG_LINKS) == []
 
 
@@ -125,27 +120,27 @@ def test_steps_see_the_present_whatever_the_default_isolation(db, connect_again)
             ["new"],
         ),
         (
-            """CREATE FUNCTION move() RETURNS trigger LANGUAGE plpgsql
-                   AS 'BEGIN NEW.p_id := NEW.tag; RETURN NEW; END';
-               CREATE TRIGGER "~~last" BEFORE INSERT ON c FOR EACH ROW EXECUTE FUNCTION move();
-               DELETE FROM c WHERE tag = 2; INSERT INTO c VALUES (2, 1)""",
-            "SELECT count(*) FROM c",
-            [9],
-        ),
-        (
             """ALTER TABLE c DISABLE TRIGGER USER; UPDATE c SET p_id = p_id % 9 + 1;
                UPDATE c SET tag = p_id;
-               ALTER TABLE c ENABLE ALWAYS TRIGGER "~timeid_sync" """,
+               DO $$ BEGIN EXECUTE 'ALTER TABLE c ENABLE ALWAYS TRIGGER '
+                   || (SELECT min(tgname) FROM pg_trigger WHERE tgname ~ '^timeid'); END $$""",
             "SELECT count(*) FROM c",
             [9],
         ),
         (
-            """ALTER TABLE c RENAME p_id TO away; INSERT INTO c VALUES (1, NULL);
-               DELETE FROM c WHERE tag IN (1, 2); INSERT INTO c VALUES (2, 2);
-               ALTER TABLE c RENAME away TO p_id""",
-            "SELECT count(*) FROM c",
-            [8],
+            "ALTER TABLE c ADD note text DEFAULT 'x'; INSERT INTO c VALUES (2, NULL, 'y');"
+            "DELETE FROM c WHERE p_id IS NULL",
+            "SELECT DISTINCT note FROM c",
+            ["x"],
         ),
+        ("TRUNCATE c; INSERT INTO c VALUES (4, 4)", "SELECT tag FROM c", [4]),
+        (
+            "INSERT INTO c VALUES (1, NULL); TRUNCATE c; INSERT INTO c VALUES (3, 3); TRUNCATE c",
+            "SELECT tag FROM c",
+            [],
+        ),
+        ("DELETE FROM c WHERE tag > 2; CLUSTER c USING only_one", "SELECT tag FROM c", [1, 2]),
+        ("CREATE INDEX ON p (tag)", "SELECT count(*) FROM pg_indexes WHERE tablename = 'p'", [3]),
     ],
 )
 def test_schema_change_is_carried_over(db, swap, change, query, expected):
@@ -170,36 +165,13 @@ def test_renaming_stops_no_writer_and_leaves_nothing(db, swap, rename, table, cr
     db.execute(f"INSERT INTO {table} VALUES (50, 50); INSERT INTO c VALUES (50, 50)")
     db.execute(f"DELETE FROM {table} WHERE tag = 1")
     if ending == "swap":
-        finish(db, swap, table, created_at)
+        run(db, plan(db, table, created_at))
     else:
         undo(db, table)
     assert db.column(ADDED) == []
     key, link = ("key", "key") if "key" in rename else ("id", "p_id")
     joined = f"SELECT count(*) FROM c JOIN {table} p ON (p.{key}, p.tag) = (c.{link}, c.tag)"
     assert db.value(joined) == 9
-
-
-def test_stale_twins_that_collide_in_a_unique_index_are_put_right(db):
-    db.execute(SCHEMA + "CREATE UNIQUE INDEX ON c (p_id)")
-    run_up_to_the_swap(db, "p", "at")
-    db.execute(
-        """ALTER TABLE c DISABLE TRIGGER USER;
-           DELETE FROM c WHERE tag = 9; UPDATE c SET p_id = 9, tag = 9 WHERE tag = 8;
-           UPDATE c SET p_id = 8, tag = 8 WHERE tag = 7;
-           UPDATE c SET p_id = 7, tag = 7 WHERE tag = 9"""
-    )
-    with fails("55000", "not ready"):
-        run(db, plan(db, "p", "at"))
-    run(db, plan(db, "p", "at"))
-    assert db.column(WRONG_LINKS) == []
-
-
-def test_write_that_a_trigger_could_not_look_up_is_checked_again(db, swap):
-    keys = db.value("SELECT relname FROM pg_class WHERE relname ~ '^timeid_keys'")
-    db.execute(f"REVOKE ALL ON {keys} FROM app; INSERT INTO c VALUES (NULL, 2), (NULL, 3)")
-    db.execute(f"GRANT ALL ON {keys} TO app")
-    finish(db, swap)
-    assert db.value("SELECT count(*) FROM c JOIN p ON id = p_id") == 11
 
 
 def test_functions_in_indexes_and_checks_keep_the_usual_search_path(db, connect_again):
@@ -223,7 +195,7 @@ def test_functions_in_indexes_and_checks_keep_the_usual_search_path(db, connect_
     assert db.column(WRONG_LINKS) == [] and db.column(ADDED) == []
 
 
-def test_row_security_on_every_new_table_does_not_hide_the_manifest(db, swap):
+def test_row_security_on_every_new_table_hides_nothing(db, swap):
     for table in db.column("SELECT tablename FROM pg_tables WHERE tablename ~ '^timeid_'"):
         db.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY")
     db.execute(swap)
@@ -236,29 +208,6 @@ def test_staging_copy_of_a_table_takes_rows(db, swap):
     )
     run(db, ["DELETE FROM c WHERE tag = 4", "INSERT INTO c TABLE staging", swap])
     assert db.column(WRONG_LINKS) == [] and db.value("SELECT count(*) FROM c") == 9
-
-
-def test_undo_leaves_what_only_looks_like_ours(db, shared_server):
-    db.execute(SCHEMA + "ALTER TABLE c ADD timeid_backup_20250101 text")
-    db.execute("CREATE INDEX timeid_backup_20250102 ON c (p_id)")
-    before = dumped_schema(shared_server, db.info.dbname)
-    run_up_to_the_swap(db, "p", "at")
-    db.execute("CREATE TABLE copy AS TABLE c")
-    undo(db, "p")
-    assert len(db.rows("TABLE copy")[0]) == 4
-    db.execute("DROP TABLE copy")
-    assert dumped_schema(shared_server, db.info.dbname) == before
-
-
-@pytest.mark.parametrize("kind", ["VIEW", "INDEX"])
-def test_neither_swap_nor_undo_drops_a_users_object_on_an_added_column(db, swap, kind):
-    twin = db.execute("TABLE c").description[-1].name
-    db.execute(f"CREATE {kind} mine " + ("AS TABLE c" if kind == "VIEW" else f"ON c ({twin})"))
-    with fails("0A000", "public.mine"):
-        db.execute(swap)
-    with fails("2BP01", "public.mine"):
-        undo(db, "p")
-    run(db, [f"DROP {kind} mine", swap])
 
 
 def test_partitions_may_come_and_go(db):
@@ -288,3 +237,55 @@ def test_migration_goes_on_in_a_restored_dump(db, swap, shared_server, make_data
         other.execute("INSERT INTO p VALUES (50, 50); INSERT INTO c VALUES (50, 50)")
         finish(other, swap)
         assert other.column(WRONG_LINKS) == []
+
+
+def test_type_that_changes_and_changes_back_loses_no_write(db):
+    db.execute(SCHEMA + "ALTER TABLE c ADD note text")
+    swap = run_up_to_the_swap(db, "p", "at")
+    db.execute("ALTER TABLE c ALTER note TYPE varchar")
+    db.execute("UPDATE c SET note = 'meanwhile'")
+    db.execute("ALTER TABLE c ALTER note TYPE text")
+    finish(db, swap)
+    assert db.column("SELECT DISTINCT note FROM c") == ["meanwhile"]
+
+
+def test_renaming_or_a_new_view_costs_no_second_copy(db, swap):
+    db.execute(
+        "ALTER TABLE c RENAME tag TO label; CREATE VIEW v AS TABLE c; ALTER TABLE p RENAME TO q"
+    )
+    (only_step,) = plan(db, "q", "at")
+    db.execute(only_step)
+    assert db.value("SELECT count(*) FROM v JOIN q ON (id, tag) = (p_id, label)") == 9
+
+
+@pytest.mark.skipif(MAJOR < 19, reason="REPACK came with PostgreSQL 19")
+def test_repack_is_noticed(make_server):
+    db = make_server({"wal_level": "logical"}).connect()
+    db.execute(SCHEMA)
+    swap = run_up_to_the_swap(db, "p", "at")
+    run(db, ["UPDATE p SET at = now()", "REPACK (CONCURRENTLY) p", "DELETE FROM p WHERE tag = 1"])
+    finish(db, swap)
+    assert db.column(WRONG_LINKS) == [] and db.value("SELECT count(*) FROM p") == 8
+
+
+def test_undo_leaves_what_only_looks_like_ours(db, shared_server):
+    db.execute(SCHEMA + "CREATE TABLE timeid_rewrite_notes (); CREATE VIEW timeid_x AS TABLE c")
+    before = dumped_schema(shared_server, db.info.dbname)
+    run_up_to_the_swap(db, "p", "at")
+    undo(db, "p")
+    assert dumped_schema(shared_server, db.info.dbname) == before
+
+
+def test_neither_swap_nor_undo_drops_a_users_object_on_a_copy(db, swap):
+    copy = db.value("SELECT min(relname) FROM pg_class WHERE relname ~ '_copy_' AND relkind = 'r'")
+    db.execute(f"CREATE VIEW mine AS TABLE {copy}")
+    for step in (lambda: db.execute(swap), lambda: undo(db, "p")):
+        with fails("2BP01", "public.mine"):
+            step()
+    run(db, ["DROP VIEW mine", swap])
+
+
+def test_step_refuses_in_a_transaction_that_has_written(db, swap):
+    with fails("25001"), db.transaction():
+        db.execute("INSERT INTO p VALUES (50, 50)")
+        db.execute(swap)

@@ -1,0 +1,83 @@
+-- Tables that cannot be rewritten, whatever for.
+
+CREATE FUNCTION _timeid.table_obstacles(tbl regclass, rels regclass[]) RETURNS SETOF _timeid.action
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT _timeid.obstacle('table ' || class.oid::regclass, reason, remedy)
+    FROM pg_class class, LATERAL (
+        SELECT 'is temporary', 'Change it with ALTER TABLE, which holds up nobody else'
+        WHERE relpersistence = 't'
+        UNION ALL
+        SELECT 'is not stored here, in a heap', 'Detach or undistribute it first'
+        WHERE relkind <> 'p' AND relam <> (SELECT oid FROM pg_am WHERE amname = 'heap')
+            -- Citus marks its tables with a trigger.
+            OR EXISTS (SELECT FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+                       WHERE tgrelid = class.oid AND proname = 'citus_truncate_trigger')
+        UNION ALL
+        SELECT format('takes its columns from type %s', reloftype::regtype),
+               'Run ALTER TABLE ... NOT OF first'
+        WHERE reloftype <> 0
+        UNION ALL
+        SELECT format('has to be copied, and belongs to %s', relowner::regrole),
+               'Migrate as a member of that role'
+        WHERE NOT pg_has_role(relowner, 'USAGE')
+        UNION ALL
+        SELECT format('needs a copy in schema %s', relnamespace::regnamespace),
+               format('Grant USAGE and CREATE on that schema to %s', relowner::regrole)
+        WHERE NOT (has_schema_privilege(relnamespace, 'CREATE')
+                   AND has_schema_privilege(relowner, relnamespace, 'USAGE'))
+        UNION ALL
+        SELECT 'has row security that hides rows from you', 'Migrate as a role with BYPASSRLS'
+        WHERE row_security_active(class.oid)
+        UNION ALL
+        SELECT format('has the invalid index %s', indexrelid::regclass), 'Drop or reindex that first'
+        FROM pg_index WHERE indrelid = class.oid AND NOT indisvalid AND relkind = 'r'
+        UNION ALL
+        SELECT 'is being copied for the migration of another table', 'Finish or undo that one first'
+        FROM pg_trigger
+        WHERE (tgrelid, tgfoid) = (class.oid, '_timeid.capture_change'::regproc)
+            AND tgname IS DISTINCT FROM (_timeid.read_state(tbl)).prefix
+    ) reasons (reason, remedy)
+    WHERE class.oid = ANY (rels)
+$$;
+COMMENT ON FUNCTION _timeid.table_obstacles IS 'Internal: what keeps tables from being copied';
+
+CREATE FUNCTION _timeid.row_type_obstacles(rels regclass[]) RETURNS SETOF _timeid.action
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    -- Those would keep the old columns, or read the new ones wrongly.
+    SELECT _timeid.obstacle(
+        'table ' || typrelid::regclass,
+        'gives its row type to ' || pg_describe_object(users.classid, users.objid, users.objsubid),
+        'Drop that, or give it another type, first')
+    FROM pg_type
+    JOIN pg_depend direct
+        ON direct.refclassid = pg_type.tableoid AND direct.refobjid IN (pg_type.oid, typarray),
+    LATERAL (
+        SELECT direct.classid, direct.objid, direct.objsubid FROM pg_class
+        WHERE (tableoid, oid) = (direct.classid, direct.objid) AND relkind <> 'v'
+        UNION ALL
+        SELECT classid, objid, objsubid FROM pg_proc
+        JOIN pg_depend ON (refclassid, refobjid) = (pg_proc.tableoid, oid)
+        WHERE (pg_proc.tableoid, oid, prorettype) = (direct.classid, direct.objid, pg_type.oid)
+            AND classid = 'pg_rewrite'::regclass) users
+    WHERE pg_type.oid IN (SELECT reltype FROM pg_class WHERE oid = ANY (rels))
+$$;
+COMMENT ON FUNCTION _timeid.row_type_obstacles IS 'Internal: what stores or returns whole rows of tables';
+
+CREATE FUNCTION _timeid.replication_of(rels regclass[])
+    RETURNS TABLE (rel regclass, publication name, takes_new_tables boolean)
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT class.oid::regclass, pubname,
+           NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = pg_publication.oid)
+    FROM pg_publication_tables
+    JOIN pg_publication USING (pubname)
+    JOIN pg_namespace ON nspname = schemaname
+    JOIN pg_class class ON (relnamespace, relname) = (pg_namespace.oid, tablename)
+    WHERE class.oid = ANY (rels)
+    UNION ALL
+    SELECT srrelid, NULL, false FROM pg_subscription_rel WHERE srrelid = ANY (rels)
+$$;
+COMMENT ON FUNCTION _timeid.replication_of IS 'Internal: their publications; NULL for a subscription';
+

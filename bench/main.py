@@ -33,6 +33,8 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "migration": migration.run,
     "migration-plan": migration.run_planning,
     "partitions": partitions.run,
+    "partition-plan": partitions.run_plan,
+    "backlog": partitions.run_backlog,
     "conversions": conversions.run,
 }
 

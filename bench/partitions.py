@@ -1,6 +1,7 @@
-"""How the advisor and the creation of partitions grow with the database."""
+"""Creating partitions, partitioning a live table, and clearing a backlog of expired ones."""
 
 from context import Context
+from online import measure_offline, measure_online, report_online
 from report import Table, interleave, medians, progress, seconds
 
 # What anyone would write. PostgreSQL reads all the bounds again for each partition it attaches.
@@ -16,6 +17,25 @@ END $$"""
 OURS = """SELECT count(*) FROM timeid_create_partitions(
     't', '1 day', '2025-01-01Z', timestamptz '2025-01-01Z' + {count} * interval '1 day')"""
 PARENT = "CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid()) PARTITION BY RANGE (id)"
+
+# Eleven whole months and the present one.
+LOG = """
+CREATE TABLE log (id uuid DEFAULT gen_random_uuid_v7(), n integer, body text);
+INSERT INTO log SELECT uuidv7_at(since + (now() - since) * (n::float / {rows})), n, md5(n::text)
+    FROM (SELECT generate_series(1, {rows})) series (n),
+         (SELECT date_trunc('month', now()) - interval '11 months') first (since);
+ALTER TABLE log ADD PRIMARY KEY (id);
+CREATE INDEX ON log (n);
+"""
+PARTITION_OFFLINE = """
+CREATE TABLE parted (LIKE log INCLUDING DEFAULTS) PARTITION BY RANGE (id);
+SELECT timeid_create_partitions('parted', '1 month', now() - interval '11 months', now());
+INSERT INTO parted TABLE log;
+ALTER TABLE parted ADD PRIMARY KEY (id);
+CREATE INDEX ON parted (n);
+ANALYZE parted;
+"""
+WRITE = "INSERT INTO log (n) VALUES (0); UPDATE log SET body = 'changed' WHERE n = {}"
 
 
 def measure(context: Context, count: int) -> tuple[float, float, float]:
@@ -47,3 +67,33 @@ def run(context: Context) -> None:
     report.tables.append(table)
     report.at_most("Creating ten times the partitions", large[0] / small[0], 15)
     report.at_most("Advice on ten times the tables and partitions", large[2] / small[2], 15)
+
+
+def run_plan(context: Context) -> None:
+    rows, server = context.rows(10_000_000), context.server
+    progress(f"partitions: loading {rows:,} rows")
+    server.execute(LOG.format(rows=rows), "VACUUM ANALYZE", "CHECKPOINT")
+    offline = measure_offline(context, PARTITION_OFFLINE)
+    server.execute("DROP TABLE parted", "CHECKPOINT")
+    plan = "SELECT purpose, statement FROM timeid_partition_plan('log', '1 month')"
+    online = measure_online(context, plan, WRITE, rows)
+    server.execute("DROP TABLE log")
+    report_online(context, "Partitioning by month", [(rows, online, offline)], limit=1.5)
+
+
+def run_backlog(context: Context) -> None:
+    count, server = context.rows(2000), context.server
+    progress(f"partitions: a backlog of {count:,}")
+    server.execute("CREATE TABLE log (id uuid PRIMARY KEY, body text) PARTITION BY RANGE (id)")
+    for ago in range(count + 20, 0, -20):
+        server.execute(
+            f"""SELECT timeid_create_partitions('log', '1 day', now() - interval '{ago} days',
+                                                now() - interval '{ago - 21} days')"""
+        )
+    job = "SELECT 'job', $$CALL timeid_maintain_partitions('log', '1 day', '7 days', '20 days')$$"
+    result = measure_online(context, job, "INSERT INTO log VALUES (uuidv7())", 1)
+    server.execute("DROP TABLE log")
+    table = Table("Dropping expired partitions", ["Partitions", "Time, s", "Longest write, ms"])
+    table.rows.append([f"{count:,}", f"{result.seconds:.1f}", f"{1000 * result.longest_write:.0f}"])
+    context.report.tables.append(table)
+    context.report.at_most("Dropping a backlog, longest write", result.longest_write, 1, " s")

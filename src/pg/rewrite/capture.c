@@ -162,8 +162,7 @@ pass_on(const WrittenTable *written, Relation source)
 	if (log == NULL)
 		return;
 	/* After TRUNCATE or a rewrite, the rows are no longer where the events say. */
-	if (has_uncommitted_storage(source) || source->rd_createSubid != InvalidSubTransactionId ||
-		!log_fits(log, source))
+	if (has_uncommitted_storage(source) || !log_fits(log, source))
 		log_lost_changes(log);
 	else if (!capture.follows || !try_writing_to_copies(written, source, &capture, log))
 		write_to_log(written, source, log);

@@ -232,42 +232,45 @@ take_storage(Oid table_id, Oid copy_id)
 }
 
 static List *
-oid_list(ArrayType *array)
+tables_named(ArrayType *names)
 {
-	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	ArrayIterator iterator = array_create_iterator(names, 0, NULL);
 	List *oids = NIL;
-	Datum oid;
+	Datum name;
 	bool is_null;
 
-	while (array_iterate(iterator, &oid, &is_null))
-		oids = lappend_oid(oids, is_null ? InvalidOid : DatumGetObjectId(oid));
+	while (array_iterate(iterator, &name, &is_null))
+		oids =
+			lappend_oid(oids, is_null ? InvalidOid
+									  : DatumGetObjectId(DirectFunctionCall1(text_regclass, name)));
 	return oids;
 }
 
 /*
  * Runs a script on emptied tables, so that it has no rows to read or rewrite, and then gives each
- * the rows of its copy. In one call, so that nobody can commit the tables empty.
+ * target the rows of its copy. In one call, so that no error can leave the tables empty.
  */
 Datum
 timeid_replace_storage(PG_FUNCTION_ARGS)
 {
-	List *tables = oid_list(PG_GETARG_ARRAYTYPE_P(0));
-	List *copies = oid_list(PG_GETARG_ARRAYTYPE_P(1));
-	char *script = text_to_cstring(PG_GETARG_TEXT_PP(2));
-	Datum argument = PG_GETARG_DATUM(3);
-	Oid argument_type = get_fn_expr_argtype(fcinfo->flinfo, 3);
+	List *sources = tables_named(PG_GETARG_ARRAYTYPE_P(0));
+	List *copies = tables_named(PG_GETARG_ARRAYTYPE_P(2));
+	char *script = text_to_cstring(PG_GETARG_TEXT_PP(3));
+	Datum argument = PG_GETARG_DATUM(4);
+	Oid argument_type = get_fn_expr_argtype(fcinfo->flinfo, 4);
+	List *targets;
 	ListCell *table;
 	ListCell *copy;
 
 	PreventCommandIfReadOnly("a rewrite");
 	require_no_pending_changes();
-	foreach (table, tables)
+	foreach (table, sources)
 	{
-		Relation relation = open_own_table(lfirst_oid(table), AccessExclusiveLock);
+		Relation source = open_own_table(lfirst_oid(table), AccessExclusiveLock);
 
-		CheckTableNotInUse(relation, "swap");
-		give_empty_storage(relation);
-		table_close(relation, NoLock);
+		CheckTableNotInUse(source, "swap");
+		give_empty_storage(source);
+		table_close(source, NoLock);
 	}
 
 	SPI_connect();
@@ -276,10 +279,12 @@ timeid_replace_storage(PG_FUNCTION_ARGS)
 	SPI_finish();
 	CommandCounterIncrement();
 
-	if (list_length(tables) != list_length(copies))
+	/* Only now, since the script may have made them. */
+	targets = tables_named(PG_GETARG_ARRAYTYPE_P(1));
+	if (list_length(targets) != list_length(copies))
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("each table needs one copy")));
-	forboth (table, tables, copy, copies)
+	forboth (table, targets, copy, copies)
 		take_storage(lfirst_oid(table), lfirst_oid(copy));
 	PG_RETURN_VOID();
 }

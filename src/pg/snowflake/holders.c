@@ -223,11 +223,9 @@ follow_transaction(XactEvent event, void *unused)
 	close_lane();
 }
 
-bool
-hold_horizon(int64 time)
+static void
+publish_hold(int64 time)
 {
-	if (likely(time >= own_since))
-		return true;
 	if (own_slot == NULL)
 	{
 		Slot *slot = &shared_holders()->slots[MyProc - ProcGlobal->allProcs];
@@ -238,9 +236,26 @@ hold_horizon(int64 time)
 		own_slot = slot;
 	}
 	own_began_at = core_history_position(shared_history());
+	pg_atomic_exchange_u64(&own_slot->since, time);
+}
+
+void
+hold_horizon_back(int64 time)
+{
+	if (time >= own_since)
+		return;
+	publish_hold(time);
+	own_since = time;
+}
+
+bool
+hold_horizon(int64 time)
+{
+	if (likely(time >= own_since))
+		return true;
 
 	/* A reader raises the floor and then reads the slots, so one of us sees the other. */
-	pg_atomic_exchange_u64(&own_slot->since, time);
+	publish_hold(time);
 	if (core_generator_floor(generator_state()) <= time)
 	{
 		own_since = time;

@@ -20,6 +20,7 @@
 #include "pg/snowflake/shared.h"
 #include "pg/support/datum.h"
 
+PG_FUNCTION_INFO_V1(timeid_hold_horizon_back);
 PG_FUNCTION_INFO_V1(timeid_snowflake_horizon);
 PG_FUNCTION_INFO_V1(timeid_snowflake_horizon_holders);
 
@@ -128,6 +129,14 @@ timeid_snowflake_horizon(PG_FUNCTION_ARGS)
 	if (!is_for_same_snapshot(call->fn_extra, &wanted))
 		*(CachedHorizon *) call->fn_extra = horizon_for_statement(call->fn_oid, snapshot, wanted);
 	PG_RETURN_INT64(((CachedHorizon *) call->fn_extra)->horizon);
+}
+
+Datum
+timeid_hold_horizon_back(PG_FUNCTION_ARGS)
+{
+	PreventCommandIfReadOnly("a drain");
+	hold_horizon_back(timestamp_to_unix_ms(Max(PG_GETARG_TIMESTAMPTZ(0), unix_ms_to_timestamp(0))));
+	PG_RETURN_VOID();
 }
 
 Datum

@@ -99,6 +99,8 @@ register_lock_name(const LWLock *lock, const char *name)
 bool
 has_uncommitted_storage(Relation relation)
 {
+	if (relation->rd_createSubid != InvalidSubTransactionId)
+		return true;
 #if PG_VERSION_NUM >= 160000
 	return relation->rd_firstRelfilelocatorSubid != InvalidSubTransactionId;
 #else

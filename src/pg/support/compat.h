@@ -44,7 +44,7 @@ extern uint32 local_transaction_id(void);
 extern void init_named_lock(LWLock *lock, const char *name);
 extern void register_lock_name(const LWLock *lock, const char *name);
 
-/* Whether a rollback would discard what is written to the relation, and bring back its old file. */
+/* Whether a rollback would discard what is written to the relation, with its file. */
 extern bool has_uncommitted_storage(Relation relation);
 
 /* These convert as the comparison operators do: what is out of range becomes infinite. */

@@ -13,6 +13,7 @@ BEGIN
         UNION ALL SELECT * FROM _timeid.advise_on_built_in(columns)
         UNION ALL SELECT * FROM _timeid.advise_on_citus()
         UNION ALL SELECT * FROM _timeid.advise_on_clock_resetters()
+        UNION ALL SELECT * FROM _timeid.advise_on_counter_in_partition(columns)
         UNION ALL SELECT * FROM _timeid.advise_on_default_partition(columns)
         UNION ALL SELECT * FROM _timeid.advise_on_fence()
         UNION ALL SELECT * FROM _timeid.advise_on_future_ids(columns)

@@ -25,7 +25,7 @@ CREATE FUNCTION _timeid.advise_on_partitions_running_out(columns _timeid.table_c
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT parent, name, 'partitions running out', format(
-        '%s. Create more from a daily job, with %s.timeid_create_partitions().',
+        '%s. Have a daily job call %s.timeid_maintain_partitions().',
         CASE WHEN last.ends IS NULL THEN 'No partition holds the present'
              ELSE format('They end at %s', last.ends) END, _timeid.extension_schema())
     FROM _timeid.tables_partitioned_by_time(columns)

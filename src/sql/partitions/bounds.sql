@@ -85,3 +85,17 @@ CREATE FUNCTION _timeid.default_partition(parent regclass) RETURNS regclass
     AS $$ SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent $$;
 COMMENT ON FUNCTION _timeid.default_partition IS 'Internal: NULL if there is none';
 
+
+CREATE FUNCTION _timeid.partition_key(parent regclass) RETURNS name
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT attname FROM pg_partitioned_table
+    JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0]) WHERE partrelid = parent
+$$;
+COMMENT ON FUNCTION _timeid.partition_key IS 'Internal: its column';
+
+-- No counter gets past 7 * 10^14, and timeid had issued no Snowflake by then.
+CREATE FUNCTION _timeid.end_of_counters() RETURNS timestamptz
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT timestamptz '2024-01-02 00:00Z' $$;
+COMMENT ON FUNCTION _timeid.end_of_counters IS 'Internal: an earlier bigint is taken for a counter''s';

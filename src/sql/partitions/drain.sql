@@ -1,14 +1,18 @@
 -- Draining the default partition.
 
-CREATE FUNCTION @extschema@.timeid_drain_default_partition(parent regclass, step interval)
-    RETURNS SETOF text
-    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
+CREATE FUNCTION _timeid.hold_horizon_back(since timestamptz) RETURNS void
+    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_hold_horizon_back';
+COMMENT ON FUNCTION _timeid.hold_horizon_back IS 'Internal: for snapshots that miss this transaction';
+
+CREATE FUNCTION _timeid.drain(parent regclass, step interval, until timestamptz, most integer,
+                              patience interval)
+    RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    key_type CONSTANT regtype := _timeid.partition_key_type(parent);
-    source regclass;
+    key_type constant regtype := _timeid.partition_key_type(parent);
+    key constant name := _timeid.partition_key(parent);
+    source constant regclass := _timeid.default_partition(parent);
     parent_class pg_class;
-    key name;
     columns text;
     storage text;
     staging text;
@@ -16,21 +20,15 @@ DECLARE
     missing record;
     child text;
 BEGIN
-    PERFORM _timeid.check_step(step);
-    PERFORM _timeid.lock_partitions(parent, 'SHARE UPDATE EXCLUSIVE');
-    source := _timeid.default_partition(parent);
-    SELECT attname INTO key FROM pg_partitioned_table
-    JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0]) WHERE partrelid = parent;
     IF source IS NULL THEN
+        RETURN;
+    ELSIF (SELECT relkind = 'r' FROM pg_class WHERE oid = source) AND NOT row_security_active(source)
+        AND NOT EXISTS (SELECT FROM _timeid.partitions_for_rows(parent, source, key, key_type, step, until)) THEN
         RETURN;
     END IF;
     PERFORM _timeid.check_can_drain(parent, source);
-    IF NOT EXISTS (SELECT FROM _timeid.partitions_for_rows(parent, source, key, step)) THEN
-        RETURN;
-    END IF;
 
-    PERFORM _timeid.lock_partitions(parent, 'ACCESS EXCLUSIVE');
-    EXECUTE format('LOCK ONLY %s IN ACCESS EXCLUSIVE MODE', source);
+    PERFORM _timeid.lock_out_clients(parent, '{}', patience);
     SELECT * INTO STRICT parent_class FROM pg_class WHERE oid = parent;
     SELECT string_agg(quote_ident(attname), ', ') INTO columns FROM pg_attribute
     WHERE attrelid = parent AND attnum > 0 AND NOT attisdropped AND attgenerated = '';
@@ -48,7 +46,11 @@ BEGIN
     -- Unlogged, so that no publication takes it in.
     staging := _timeid.name_in_schema_of(parent, 'timeid_drained_' || parent::oid);
     EXECUTE format('CREATE UNLOGGED TABLE %s AS SELECT %s FROM ONLY %s WITH NO DATA', staging, columns, source);
-    FOR missing IN SELECT * FROM _timeid.partitions_for_rows(parent, source, key, step) LOOP
+    FOR missing IN
+        SELECT * FROM _timeid.partitions_for_rows(parent, source, key, key_type, step, until) LIMIT most
+    LOOP
+        -- An older snapshot prunes the default partition, and sees no row in the new one.
+        PERFORM _timeid.hold_horizon_back(missing.starts);
         PERFORM _timeid.run_without_triggers(source, format(
             'WITH taken AS (DELETE FROM ONLY %1$s WHERE %2$I::%3$s OPERATOR(pg_catalog.>=) %4$L%5$s RETURNING %6$s) '
             'INSERT INTO %7$s TABLE taken', source, key, key_type, missing.low,
@@ -64,6 +66,4 @@ BEGIN
     EXECUTE format('DROP TABLE %s; %s', staging, links.back);
 END
 $$;
-COMMENT ON FUNCTION @extschema@.timeid_drain_default_partition(regclass, interval) IS
-    'Moves the time-ordered rows of the default partition into new partitions, and returns their names';
-
+COMMENT ON FUNCTION _timeid.drain IS 'Internal: into new partitions; NULL for until or most sets no limit';

@@ -24,6 +24,12 @@ COMMENT ON FUNCTION
     _timeid.partition_origin(regclass, regtype, interval, timestamptz, timestamptz) IS
     'Internal: the time from which the boundaries of new partitions are counted';
 
+CREATE FUNCTION _timeid.present_origin(parent regclass, key_type regtype, step interval)
+    RETURNS timestamptz LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+    -- No round time, which would set new boundaries.
+    AS $$ SELECT _timeid.partition_origin(parent, key_type, step, 'epoch'::timestamptz + '1 ms', now()) $$;
+COMMENT ON FUNCTION _timeid.present_origin IS 'Internal: the origin that continues the partitions';
+
 CREATE FUNCTION _timeid.check_partition_count(count numeric) RETURNS void
     LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
@@ -99,3 +105,40 @@ $$;
 COMMENT ON FUNCTION _timeid.missing_partitions IS
     'Internal: the bounds of the partitions that a table lacks between two times';
 
+
+CREATE FUNCTION _timeid.partitions_for_rows(parent regclass, source regclass, key name, key_type regtype,
+                                            step interval, until timestamptz)
+    RETURNS TABLE (low text, high text, starts timestamptz)
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    origin constant timestamptz := _timeid.present_origin(parent, key_type, step);
+    is_uuid constant boolean := key_type = 'uuid'::regtype;
+    -- One probe of the key's index for each partition.
+    next_time constant text := format(
+        'SELECT _timeid.extract_timestamp(%1$I) FROM ONLY %2$s WHERE %1$I >= $1::%3$s%4$s%5$s ORDER BY %1$I LIMIT 1',
+        key, source, key_type, CASE WHEN is_uuid THEN format(' AND _timeid.is_uuidv7(%I)', key) END,
+        format(' AND %I < ', key) || quote_literal(_timeid.bound_at(key_type, until)) || '::' || key_type);
+    from_key text := _timeid.bound_at(key_type, CASE WHEN is_uuid THEN 'epoch' ELSE _timeid.end_of_counters() END);
+    t timestamptz;
+    count integer := 0;
+BEGIN
+    PERFORM _timeid.load_index_expressions(source);
+    WHILE from_key <> 'MAXVALUE' LOOP
+        EXECUTE next_time INTO t USING from_key;
+        EXIT WHEN t IS NULL;
+        from_key := NULL;
+        FOR low, high, starts IN
+            SELECT * FROM _timeid.missing_partitions(parent, key_type, origin, step, t, t + '1 ms')
+        LOOP
+            count := count + 1;
+            PERFORM _timeid.check_partition_count(count);
+            from_key := high;
+            RETURN NEXT;
+        END LOOP;
+        from_key := coalesce(from_key, _timeid.bound_at(key_type, t + '1 ms'));
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION _timeid.partitions_for_rows IS
+    'Internal: the partitions that a table''s time-ordered rows belong in, up to a time if one is given';

@@ -56,35 +56,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION _timeid.run_without_triggers IS 'Internal: writes a table without its triggers and rules';
-
-CREATE FUNCTION _timeid.partitions_for_rows(parent regclass, source regclass, key name, step interval)
-    RETURNS TABLE (low text, high text, starts timestamptz)
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    key_type CONSTANT regtype := _timeid.partition_key_type(parent);
-    -- No round time, which would set new boundaries.
-    origin CONSTANT timestamptz :=
-        _timeid.partition_origin(parent, key_type, step, 'epoch'::timestamptz + '1 ms', now());
-    covered_until timestamptz := '-infinity';
-    t timestamptz;
-    found integer := 0;
-BEGIN
-    PERFORM _timeid.load_index_expressions(source);
-    FOR t IN EXECUTE format('SELECT DISTINCT _timeid.extract_timestamp(%1$I) FROM ONLY %2$s WHERE %3$s ORDER BY 1',
-        key, source, format(CASE key_type WHEN 'uuid'::regtype THEN '_timeid.is_uuidv7(%I)' ELSE '%I >= 0' END, key))
-    LOOP
-        CONTINUE WHEN t < covered_until;
-        FOR low, high, starts, covered_until IN
-            SELECT * FROM _timeid.missing_partitions(parent, key_type, origin, step, t, t + '1 ms')
-        LOOP
-            found := found + 1;
-            PERFORM _timeid.check_partition_count(found);
-            RETURN NEXT;
-        END LOOP;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION _timeid.partitions_for_rows IS
-    'Internal: the partitions that the time-ordered rows of the default one belong in';
-

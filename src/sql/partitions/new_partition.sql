@@ -5,8 +5,8 @@ CREATE FUNCTION _timeid.partition_name(parent pg_class, starts timestamptz)
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    stamp CONSTANT text := regexp_replace(
-        to_char(starts AT TIME ZONE 'UTC', '"_p"YYYYMMDD_HH24MISS_MS'), '(_000000)?_000$', '');
+    stamp CONSTANT text := coalesce(regexp_replace(
+        to_char(starts AT TIME ZONE 'UTC', '"_p"YYYYMMDD_HH24MISS_MS'), '(_000000)?_000$', ''), '_default');
     room CONSTANT integer := current_setting('max_identifier_length');
     attempt integer := 1;
     stem text;
@@ -82,9 +82,9 @@ BEGIN
         EXECUTE format('ALTER TABLE %s OWNER TO %s', child, parent.relowner::regrole);
     END IF;
     PERFORM _timeid.restrict_like_parent(parent, child::regclass);
-    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%s)',
-                   parent.oid::regclass, child, low,
-                   CASE high WHEN 'MAXVALUE' THEN high ELSE quote_literal(high) END);
+    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s %s', parent.oid::regclass, child,
+        CASE WHEN low IS NULL THEN 'DEFAULT' ELSE format('FOR VALUES FROM (%L) TO (%s)', low,
+            CASE high WHEN 'MAXVALUE' THEN high ELSE quote_literal(high) END) END);
 
     IF parent.relreplident <> 'd' THEN
         EXECUTE format('ALTER TABLE %s REPLICA IDENTITY %s', child, coalesce((

@@ -3,8 +3,8 @@
 
 CREATE TYPE _timeid.stage AS ENUM (
     'obstacle',
-    -- In the first step: before the rehearsal, and once writers are locked out.
-    'setup', 'capture',
+    -- In the first step, once writers are locked out.
+    'capture',
     -- Before the log is applied. Each statement returns how many rows of the copies it changed,
     -- and is passed whether writers are locked out.
     'repair',
@@ -26,7 +26,7 @@ COMMENT ON TYPE _timeid.action IS 'Internal: something to be done or said';
 CREATE TYPE _timeid.copied_table AS (
     source regclass,
     columns text[],  -- the new row, as expressions on log_columns(source)
-    targets text[],  -- the tables that get the rows at the swap
+    targets text[],  -- the tables that get the rows at the swap, which may make them
     routing text     -- an expression for the row's place in targets
 );
 COMMENT ON TYPE _timeid.copied_table IS 'Internal: what becomes of the rows of one table';
@@ -53,7 +53,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.obstacle IS 'Internal: what is in the way, how, and what to do about it';
 
-CREATE FUNCTION _timeid.refuse(tbl regclass, VARIADIC actions _timeid.action[]) RETURNS void
+CREATE FUNCTION _timeid.refuse(tbl anyelement, VARIADIC actions _timeid.action[]) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

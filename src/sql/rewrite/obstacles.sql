@@ -66,18 +66,18 @@ $$;
 COMMENT ON FUNCTION _timeid.row_type_obstacles IS 'Internal: what stores or returns whole rows of tables';
 
 CREATE FUNCTION _timeid.replication_of(rels regclass[])
-    RETURNS TABLE (rel regclass, publication name, takes_new_tables boolean)
+    RETURNS TABLE (rel regclass, publication name, takes_new_tables boolean, is_via_root boolean)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT class.oid::regclass, pubname,
-           NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = pg_publication.oid)
+           NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = pg_publication.oid), pubviaroot
     FROM pg_publication_tables
     JOIN pg_publication USING (pubname)
     JOIN pg_namespace ON nspname = schemaname
     JOIN pg_class class ON (relnamespace, relname) = (pg_namespace.oid, tablename)
     WHERE class.oid = ANY (rels)
     UNION ALL
-    SELECT srrelid, NULL, false FROM pg_subscription_rel WHERE srrelid = ANY (rels)
+    SELECT srrelid, NULL, false, false FROM pg_subscription_rel WHERE srrelid = ANY (rels)
 $$;
 COMMENT ON FUNCTION _timeid.replication_of IS 'Internal: their publications; NULL for a subscription';
 

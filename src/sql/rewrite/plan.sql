@@ -16,11 +16,9 @@ CREATE FUNCTION _timeid.rehearse_if_free(rewrite _timeid.rewrite) RETURNS void
 AS $$
 BEGIN
     IF NOT current_setting('transaction_read_only')::boolean THEN
-        PERFORM _timeid.run_stages(rewrite, 'setup', 'setup');
         PERFORM _timeid.rehearse(rewrite, _timeid.new_prefix(rewrite.tbl), waits => false);
-        RAISE SQLSTATE 'TI000';
     END IF;
-EXCEPTION WHEN SQLSTATE 'TI000' OR lock_not_available OR deadlock_detected THEN
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
     RETURN;
 END
 $$;

@@ -32,7 +32,6 @@ BEGIN
     END IF;
 
     state := _timeid.new_state(tbl, owner);
-    PERFORM _timeid.run_stages(rewrite, 'setup', 'setup');
     copies_sql := _timeid.rehearse(rewrite, state.prefix, waits => true);
     CALL _timeid.run_ddl(format('CALL _timeid.run_in_path(%L, %L)', copies_sql,
                                 _timeid.search_path_for(_timeid.sources(rewrite))));

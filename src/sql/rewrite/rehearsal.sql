@@ -1,11 +1,11 @@
 -- The swap's DDL, run on emptied tables. A rehearsal rolls that back: it is PostgreSQL that knows
 -- whether `id < 10` suits the new type, and what the tables and indexes look like afterwards.
 
-CREATE FUNCTION _timeid.replace_storage(tables regclass[], copies regclass[], script text,
-                                        argument anyelement)
+CREATE FUNCTION _timeid.replace_storage(sources text[], targets text[], copies text[],
+                                        script text, argument anyelement)
     RETURNS void LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_replace_storage';
 COMMENT ON FUNCTION _timeid.replace_storage IS
-    'Internal: empties tables, runs a script, and gives them the files of their copies';
+    'Internal: empties the sources, runs a script, and gives the targets the files of their copies';
 
 CREATE FUNCTION _timeid.run_stages(rewrite _timeid.rewrite, first _timeid.stage, last _timeid.stage)
     RETURNS void
@@ -15,6 +15,7 @@ CREATE FUNCTION _timeid.run_stages(rewrite _timeid.rewrite, first _timeid.stage,
     SET default_table_access_method = heap
 AS $$
 DECLARE
+    name constant text := rewrite.tbl;
     path constant text := _timeid.search_path_for(_timeid.swap_locks(rewrite));
     action _timeid.action;
     statement text;
@@ -34,23 +35,24 @@ BEGIN
             failures := failures || _timeid.obstacle(
                 action.object, 'cannot be carried over: ' || SQLERRM,
                 CASE SQLSTATE WHEN '42501' THEN 'Migrate as a role that has that right'
-                     ELSE 'Drop it, migrate, and create it again for the new type' END);
+                     ELSE 'Drop it, migrate, and create it again in a form that fits' END);
         END;
     END LOOP;
-    PERFORM _timeid.refuse(rewrite.tbl, VARIADIC failures);
+    PERFORM _timeid.refuse(name, VARIADIC failures);
 END
 $$;
 COMMENT ON FUNCTION _timeid.run_stages IS 'Internal: runs them, or refuses with all that failed';
 
-CREATE PROCEDURE _timeid.alter_emptied(rewrite _timeid.rewrite, copies regclass[], more_sql text)
+CREATE PROCEDURE _timeid.alter_emptied(rewrite _timeid.rewrite, copies text[], more_sql text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms'
 AS $$
 DECLARE
-    targets constant regclass[] := ARRAY(SELECT unnest(t.targets) FROM unnest(rewrite.tables) t);
+    targets constant text[] := ARRAY(SELECT unnest(t.targets) FROM unnest(rewrite.tables) t);
+    sources constant text[] := _timeid.sources(rewrite);
     script constant text := 'SELECT _timeid.run_stages($1, ''drop'', ''annotate''); ' || more_sql;
 BEGIN
     PERFORM set_config('search_path', _timeid.search_path_for(_timeid.sources(rewrite)), true);
-    PERFORM _timeid.replace_storage(targets, copies, script, rewrite);
+    PERFORM _timeid.replace_storage(sources, targets, copies, script, rewrite);
 END
 $$;
 COMMENT ON PROCEDURE _timeid.alter_emptied IS 'Internal: the middle of the swap';
@@ -81,9 +83,10 @@ BEGIN
         RETURN NULL;
     END IF;
     SELECT format('SELECT _timeid.end_rehearsal(%L, %L, %L)',
-                  array_agg(target::regclass::oid),
+                  array_agg(target),
                   array_agg(_timeid.added_name(prefix, 'copy', source, number)), array_agg(source::oid))
     INTO ending FROM unnest(rewrite.tables), unnest(targets) WITH ORDINALITY t (target, number);
+    PERFORM _timeid.remove_triggers_and_views(prefix);
     CALL _timeid.alter_emptied(rewrite, '{}', ending);
 EXCEPTION WHEN SQLSTATE 'TI000' THEN
     GET STACKED DIAGNOSTICS copies_sql = PG_EXCEPTION_DETAIL;

@@ -64,9 +64,12 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.try_swap IS 'Internal: false if the copies had fallen behind';
 
-CREATE FUNCTION _timeid.all_copies(prefix text, rewrite _timeid.rewrite) RETURNS regclass[]
+CREATE FUNCTION _timeid.all_copies(prefix text, rewrite _timeid.rewrite) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT ARRAY(SELECT unnest(_timeid.added_for(prefix, 'copy', source)) FROM unnest(rewrite.tables)) $$;
+AS $$
+    SELECT ARRAY(
+        SELECT unnest(_timeid.added_for(prefix, 'copy', source))::text FROM unnest(rewrite.tables))
+$$;
 COMMENT ON FUNCTION _timeid.all_copies IS 'Internal: in the order of the targets';
 
 CREATE PROCEDURE _timeid.swap(tbl regclass, script text) LANGUAGE plpgsql

@@ -32,7 +32,7 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.try_locks IS 'Internal: takes all the exclusive locks, or none';
 
-CREATE FUNCTION _timeid.take_locks(rels regclass[]) RETURNS void
+CREATE FUNCTION _timeid.take_locks(rels regclass[], patience interval DEFAULT '15 s') RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '10s'
 AS $$
 DECLARE
@@ -43,21 +43,38 @@ BEGIN
     FROM pg_class
     WHERE oid = ANY (rels) AND relkind IN ('r', 'p', 'm') AND pg_has_role(relowner, 'USAGE');
 
-    give_up_at := clock_timestamp() + interval '15 s';
+    give_up_at := clock_timestamp() + patience;
     WHILE NOT _timeid.try_locks(rels, interval '1 ms' * (30 + 270 * random() ^ 2)) LOOP
         IF clock_timestamp() > give_up_at THEN
             RAISE lock_not_available USING
                 MESSAGE = 'could not lock ' || (
                     SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
                     WHERE oid = ANY (rels) AND relname !~ '^timeid_'),
-                DETAIL = 'This step changed nothing.',
-                HINT = 'Look for a long transaction in pg_stat_activity, and run the step again.';
+                DETAIL = 'What needed the locks was not done.',
+                HINT = 'Look for a long transaction in pg_stat_activity, and try again.';
         END IF;
         PERFORM pg_sleep(0.05 + 0.1 * random());
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION _timeid.take_locks IS 'Internal: locks relations, and holds up nobody for long';
+
+CREATE FUNCTION _timeid.check_lock_count(count numeric, hint text) RETURNS void
+    LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    room constant bigint := current_setting('max_locks_per_transaction')::bigint * (
+        current_setting('max_connections')::bigint + current_setting('max_prepared_transactions')::bigint);
+BEGIN
+    IF count > room THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = 'too many partitions for one transaction',
+            DETAIL = format('It would need about %s locks, and the server has room for %s.', count, room),
+            HINT = hint || ', or raise max_locks_per_transaction.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION _timeid.check_lock_count IS 'Internal: an error if others would run out of locks';
 
 -- A procedure that commits cannot fix its search_path. So each of those qualifies every name, and
 -- uses no operator.

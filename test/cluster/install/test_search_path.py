@@ -93,6 +93,7 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
     admin.execute(
         "SELECT moved.timeid_partitions('log'), moved.timeid_drop_partitions('log', 'today')"
     )
+    admin.execute("CALL moved.timeid_maintain_partitions('log', '1 day', '1 day', '1 day')")
     admin.execute("SELECT moved.timeid_advise(), moved.snowflake_worker_acquire('a', '1 s')")
     for id in ("1", "moved.gen_random_uuid_v7()"):
         admin.execute(f"SELECT moved.id_created_in({id}, '2025-01-01', '2025-01-03')")

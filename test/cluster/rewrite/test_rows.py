@@ -82,7 +82,7 @@ def test_internal_functions_do_nothing_to_a_strangers_table(db, connect_again):
     swap = run_up_to_the_swap(db, "t", None, "widen")
     stranger = connect_again("postgres", options="-c role=pg_monitor")
     for call in (
-        "replace_storage('{t}', '{t}', '', 0)",
+        "replace_storage('{t}', '{t}', '{t}', '', 0)",
         "mark_transient('t', 't')",
         "fill_copies('t', '')",
         "apply_log('t')",
@@ -102,7 +102,7 @@ def test_owner_cannot_give_a_table_files_of_another_form(db, copy):
     with fails("55000", "does not fit"):
         db.execute(
             f"""CREATE TABLE forged {copy}; SELECT _timeid.mark_transient('forged', 't');
-                SELECT _timeid.replace_storage('{{t}}', '{{forged}}', 'SELECT', 0)"""
+                SELECT _timeid.replace_storage('{{t}}', '{{t}}', '{{forged}}', 'SELECT', 0)"""
         )
     assert db.column("TABLE t") == [1]
 

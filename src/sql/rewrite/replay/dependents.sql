@@ -28,6 +28,7 @@ AS $$
                         WHERE classid = tableoid AND oid = objid AND rulename = '_RETURN')) rule (view)
             WHERE (refclassid, refobjid) = (catalog, found.oid) AND part IN (0, refobjsubid)
                 AND view IS DISTINCT FROM found.oid
+                AND pg_describe_object(classid, objid, 0) !~ '\mtimeid_rewrite_[0-9a-f]{8}'
                 -- A serial's sequence is kept.
                 AND NOT (deptype = 'a' AND classid = 'pg_class'::regclass
                          AND (SELECT relkind FROM pg_class WHERE oid = objid) = 'S')
@@ -49,7 +50,8 @@ AS $$
         ELSE false END
     GROUP BY catalog, oid, part
 $$;
-COMMENT ON FUNCTION _timeid.dependents_of IS 'Internal: what depends on some columns, at any remove';
+COMMENT ON FUNCTION _timeid.dependents_of IS
+    'Internal: what depends on some columns, at any remove; 0 stands for the whole table';
 
 CREATE FUNCTION _timeid.dependents_in(dependents _timeid.dependent[], catalog regclass)
     RETURNS SETOF _timeid.dependent
@@ -88,7 +90,7 @@ AS $$
     UNION ALL
     SELECT obstacle.*
     FROM (SELECT description FROM unnest(dependents) EXCEPT SELECT object FROM actions) unknown,
-         _timeid.obstacle(description, 'depends on a column that changes, and cannot be carried over',
+         _timeid.obstacle(description, 'depends on what changes, and cannot be carried over',
                           'Drop it, migrate, and create it again') obstacle
 $$;
 COMMENT ON FUNCTION _timeid.replay_actions IS 'Internal: carries each over, or refuses it';

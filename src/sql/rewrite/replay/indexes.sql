@@ -1,12 +1,10 @@
 -- Indexes, and the primary keys, unique and exclusion constraints behind them. As in a dump, each
 -- partition's is made under its own name, and then attached.
 
-CREATE FUNCTION _timeid.index_tuning_sql(i pg_index, is_of_constraint boolean) RETURNS text[]
+CREATE FUNCTION _timeid.index_tuning_sql(i pg_index) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[
-        CASE WHEN is_of_constraint
-            THEN alter_index || 'SET' || substr(_timeid.options_sql(oid), length(' WITH') + 1) END,
         (SELECT alter_index || format('SET TABLESPACE %I', spcname)
          FROM pg_tablespace WHERE oid = reltablespace),
         CASE WHEN i.indisreplident THEN alter_table || format('REPLICA IDENTITY USING INDEX %I', relname) END,
@@ -30,7 +28,9 @@ CREATE FUNCTION _timeid.index_actions(dependents _timeid.dependent[], emptied re
 AS $$
     WITH indexes AS MATERIALIZED (
         SELECT description, depth, i, indexrelid::regclass AS index, indrelid::regclass AS rel, conname,
-               pg_get_constraintdef(con.oid) AS constraint_definition,
+               -- PostgreSQL leaves the options of a key out.
+               regexp_replace(pg_get_constraintdef(con.oid), '^((?:PRIMARY|UNIQUE).*\))',
+                              concat('\1', _timeid.options_sql(indexrelid))) AS constraint_definition,
                pg_describe_object(con.tableoid, con.oid, 0) AS constraint_description,
                (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = indexrelid) AS parent
         FROM _timeid.dependents_in(dependents, 'pg_class') d
@@ -49,7 +49,7 @@ AS $$
         CASE WHEN conname IS NULL THEN pg_get_indexdef(index)
              ELSE format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s', rel, conname, constraint_definition) END,
         CASE WHEN parent IS NOT NULL THEN format('ALTER INDEX %s ATTACH PARTITION %s', parent, index) END
-            || _timeid.index_tuning_sql(i, conname IS NOT NULL)) replay
+            || _timeid.index_tuning_sql(i)) replay
     UNION ALL
     -- It comes and goes with its index.
     SELECT _timeid.new_action('create', constraint_description, '{}') FROM indexes WHERE conname IS NOT NULL

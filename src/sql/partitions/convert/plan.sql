@@ -1,0 +1,135 @@
+-- Partitioning a table, described as a rewrite. The bounds are fixed when it begins, and are in its
+-- request. A default partition takes every other key, so that no write meets a new error.
+
+CREATE FUNCTION _timeid.planned_partitions(tbl regclass, request jsonb)
+    RETURNS TABLE (place bigint, name text, low text, high text)
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT place, _timeid.partition_name(pg_class, _timeid.bound_time(type, bounds ->> 0)), bounds ->> 0, bounds ->> 1
+    FROM pg_class, _timeid.time_key(tbl),
+         jsonb_array_elements(request -> 'bounds' || '[[]]') WITH ORDINALITY partitions (bounds, place)
+    WHERE oid = tbl ORDER BY place
+$$;
+COMMENT ON FUNCTION _timeid.planned_partitions IS 'Internal: the last is the default one, without bounds';
+
+CREATE FUNCTION _timeid.routed_table(tbl regclass, request jsonb) RETURNS _timeid.copied_table
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH partitions AS MATERIALIZED (SELECT * FROM _timeid.planned_partitions(tbl, request))
+    SELECT tbl, ARRAY(SELECT reference FROM _timeid.log_columns(tbl) ORDER BY attnum),
+           ARRAY(SELECT name FROM partitions ORDER BY place),
+           -- Among all the bounds in a row, every other bucket is a partition.
+           format('coalesce((%L::integer[])[width_bucket(%s::%s, %L::%3$s[])], %5$s)',
+                  ARRAY(SELECT unnest(ARRAY[place, NULL]) FROM partitions ORDER BY place), reference, key.type,
+                  ARRAY(SELECT unnest(ARRAY[low, high]) FROM partitions WHERE low IS NOT NULL ORDER BY place),
+                  (SELECT max(place) FROM partitions))
+    FROM _timeid.time_key(tbl) key JOIN _timeid.log_columns(tbl) USING (attnum)
+$$;
+COMMENT ON FUNCTION _timeid.routed_table IS 'Internal: the rows stay as they are, and go to their partitions';
+
+CREATE FUNCTION _timeid.describe_partitioning(tbl regclass, request jsonb) RETURNS _timeid.rewrite
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    key record;
+    replayed constant _timeid.action[] := ARRAY(
+        SELECT _timeid.replay_actions(array_agg(d), ARRAY[tbl])
+        FROM _timeid.dependents_of(ARRAY[tbl::oid], '{0}') d
+        -- What LIKE copies with the columns.
+        WHERE NOT EXISTS (SELECT FROM pg_attrdef WHERE (tableoid, oid, adrelid) = (d.catalog, d.oid, tbl))
+            AND NOT EXISTS (SELECT FROM pg_constraint
+                            WHERE (tableoid, oid, conrelid, contype) = (d.catalog, d.oid, tbl, 'n')));
+    rewrite _timeid.rewrite;
+BEGIN
+    SELECT * INTO key FROM _timeid.time_key(tbl);
+    rewrite.tbl := tbl;
+    rewrite.tables := ARRAY[_timeid.routed_table(tbl, request)];
+    rewrite.summary := format('put a table that is partitioned by %I in its place', key.name);
+    rewrite.actions := ARRAY(
+        SELECT a FROM _timeid.table_obstacles(tbl, ARRAY[tbl]) a
+        UNION ALL SELECT a FROM _timeid.row_type_obstacles(ARRAY[tbl]) a
+        UNION ALL SELECT a FROM _timeid.partitioning_obstacles(tbl, key.attnum, replayed) a
+        UNION ALL
+        SELECT _timeid.new_action('alter', 'table ' || tbl, _timeid.replacement_sql(tbl, key.name), ARRAY(
+            SELECT sequence FROM pg_attribute, _timeid.sequences_of(tbl, attnum)
+            WHERE attrelid = tbl AND attnum > 0 AND tie <> 'default'))
+        UNION ALL
+        -- A partitioned table cannot remember an index to cluster on.
+        SELECT _timeid.new_action(stage, object, ARRAY(
+            SELECT s FROM unnest(statements) s WHERE NOT starts_with(s, format('ALTER TABLE ONLY %s CLUSTER ON ', tbl))
+        ), locks, rank) FROM unnest(replayed)
+        UNION ALL
+        -- After the indexes, checks and triggers, which they take over; before the foreign keys.
+        SELECT _timeid.new_action('create', 'partition ' || name, ARRAY[format(
+            'CALL _timeid.attach_new(%L, %L, %L, %L, %L)', tbl, _timeid.storage_sql(tbl), name, low, high)], rank => 1500)
+        FROM _timeid.planned_partitions(tbl, request)
+        UNION ALL
+        SELECT _timeid.new_action('afterwards', format('analyze %s', tbl), ARRAY[format('ANALYZE %s', tbl)]));
+    RETURN rewrite;
+END
+$$;
+COMMENT ON FUNCTION _timeid.describe_partitioning IS 'Internal: the planner for partitions';
+
+CREATE FUNCTION _timeid.partitioning_request(tbl regclass, step interval) RETURNS jsonb
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET IntervalStyle = 'postgres' SET TimeZone = 'UTC'
+AS $$
+DECLARE
+    -- A week, but at least two partitions and at most a few dozen.
+    until constant timestamptz := greatest(now() + 2 * step, least(now() + interval '7 days', now() + 48 * step));
+    bounds jsonb;
+BEGIN
+    SELECT jsonb_agg(jsonb_build_array(low, high) ORDER BY starts) INTO bounds
+    FROM _timeid.time_key(tbl), LATERAL (
+        SELECT * FROM _timeid.partitions_for_rows(tbl, tbl, name, type, step, now())
+        UNION
+        SELECT low, high, starts FROM _timeid.missing_partitions(
+            tbl, type, _timeid.present_origin(tbl, type, step), step, now(), until)) partitions;
+    -- The swap locks each partition and its copy, with their indexes, TOAST tables and types.
+    PERFORM _timeid.check_lock_count(
+        jsonb_array_length(bounds) * (10 + 3 * (SELECT count(*) FROM pg_index WHERE indrelid = tbl)),
+        'Use a longer step');
+    RETURN jsonb_build_object('planner', 'partitioning', 'step', step, 'bounds', bounds);
+END
+$$;
+COMMENT ON FUNCTION _timeid.partitioning_request IS 'Internal: for the steps that have rows, and some to come';
+
+CREATE FUNCTION _timeid.partitioning_steps(tbl regclass, step interval)
+    RETURNS TABLE (purpose text, statement text)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET IntervalStyle = 'postgres'
+AS $$
+DECLARE
+    state constant _timeid.rewrite_state := _timeid.read_state(tbl);
+    request jsonb := state.request;
+    rewrite _timeid.rewrite;
+    function regprocedure;
+BEGIN
+    PERFORM _timeid.check_step(step), _timeid.require_own_table(tbl);
+    IF state.afterwards IS NOT NULL THEN
+        RETURN QUERY SELECT * FROM _timeid.remaining_later_steps(tbl, state.afterwards);
+        RETURN;
+    ELSIF EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = tbl) THEN
+        PERFORM _timeid.partition_key_type(tbl);
+        RAISE NOTICE '% is partitioned already: there is nothing to do', tbl;
+        RETURN;
+    ELSIF state.view IS NULL THEN
+        PERFORM _timeid.check_keys_tell_time(tbl, name, type) FROM _timeid.time_key(tbl);
+        request := _timeid.partitioning_request(tbl, step);
+    ELSIF request ->> 'step' IS DISTINCT FROM step::text THEN
+        PERFORM _timeid.refuse(tbl, _timeid.obstacle('another plan', 'is under way, or one with another step',
+                                                     'Finish it, or run timeid_migration_undo_plan() first'));
+    END IF;
+
+    rewrite := _timeid.describe_rewrite(tbl, request);
+    IF state.view IS NULL THEN
+        PERFORM _timeid.rehearse_if_free(rewrite);
+    END IF;
+    FOR function IN
+        SELECT DISTINCT tgfoid FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+        WHERE tgrelid = tbl AND tgtype & 1 = 1 AND prosrc ~* '\mtg_(table_name|relname|relid)\M'
+    LOOP
+        RAISE WARNING 'trigger function % will be told the name of a partition, and not that of %', function, tbl;
+    END LOOP;
+    RETURN QUERY SELECT * FROM _timeid.remaining_steps(tbl, request, rewrite);
+END
+$$;
+COMMENT ON FUNCTION _timeid.partitioning_steps IS 'Internal: the steps that remain, with any warnings';

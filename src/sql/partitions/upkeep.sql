@@ -1,0 +1,122 @@
+-- The daily call, in pieces that each take one short transaction. A piece reads the catalogs afresh
+-- under the parent's lock, so a second caller, a cancel or a crash does no harm.
+
+CREATE TYPE _timeid.upkeep AS (
+    parent regclass,
+    step interval,
+    until timestamptz,    -- partitions are made up to here
+    before timestamptz,   -- and dropped up to here; NULL keeps them
+    task text,            -- 'drain', 'create' or 'drop'; NULL once all is done
+    done_until timestamptz
+);
+COMMENT ON TYPE _timeid.upkeep IS 'Internal: how far the daily call has come';
+
+CREATE FUNCTION _timeid.begin_upkeep(parent regclass, step interval, ahead interval, retain interval)
+    RETURNS _timeid.upkeep
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+AS $$
+BEGIN
+    IF parent IS NULL OR step IS NULL OR (now() + ahead >= now()) IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'parent, step and ahead must be given, and ahead must not be negative';
+    ELSIF retain <= interval '0' OR now() - retain >= now() THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('invalid retain: "%s"', retain),
+            HINT = 'Give a positive time, such as ''90 days''; or NULL, to keep everything.';
+    END IF;
+    PERFORM _timeid.check_step(step), _timeid.bound_at(_timeid.partition_key_type(parent), now() + ahead);
+    PERFORM _timeid.require_own_table(parent);
+    PERFORM _timeid.check_partition_count(_timeid.step_number(now(), step, now() + ahead));
+    RETURN (parent, step, now() + ahead + interval '1 ms', now() - retain, 'drain'::text, now());
+END
+$$;
+COMMENT ON FUNCTION _timeid.begin_upkeep IS 'Internal: or an error for a bad argument';
+
+CREATE FUNCTION _timeid.drain_some(INOUT u _timeid.upkeep)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    name text;
+BEGIN
+    FOR name IN SELECT _timeid.drain(u.parent, u.step, u.until, 1, '15 s') LOOP
+        RAISE NOTICE 'created %, and moved its rows there from the default partition', name;
+    END LOOP;
+    u.task := CASE WHEN FOUND THEN 'drain' ELSE 'create' END;
+EXCEPTION WHEN feature_not_supported OR program_limit_exceeded THEN
+    RAISE WARNING USING MESSAGE = SQLERRM, ERRCODE = SQLSTATE;
+    u.task := 'create';
+END
+$$;
+COMMENT ON FUNCTION _timeid.drain_some IS 'Internal: the rows for one partition';
+
+CREATE FUNCTION _timeid.create_some(INOUT u _timeid.upkeep)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    origin constant timestamptz :=
+        _timeid.present_origin(u.parent, _timeid.partition_key_type(u.parent), u.step);
+    -- Each one reads the default partition, with clients locked out.
+    count constant integer := CASE WHEN _timeid.default_partition(u.parent) IS NULL THEN 10 ELSE 1 END;
+    until constant timestamptz := least(u.until,
+        _timeid.step_start(origin, u.step, _timeid.step_number(origin, u.step, u.done_until) + count));
+    name text;
+BEGIN
+    FOR name IN SELECT _timeid.create_partitions(u.parent, origin, u.step, u.done_until, until, '15 s') LOOP
+        RAISE NOTICE 'created %', name;
+    END LOOP;
+    u.done_until := until;
+    IF until = u.until THEN
+        u.task := 'drop';
+        u.done_until := '-infinity';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION _timeid.create_some IS 'Internal: the next few partitions';
+
+CREATE FUNCTION _timeid.drop_some(INOUT u _timeid.upkeep)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    expired record;
+    stop_at timestamptz;
+BEGIN
+    FOR expired IN SELECT * FROM _timeid.expired_partitions(u.parent, u.done_until, u.before) LIMIT 25 LOOP
+        u.done_until := expired.ends;
+        CONTINUE WHEN _timeid.is_spared(u.parent, expired.partition, expired.starts, expired.ends);
+        -- Once clients wait, nothing else is waited for long.
+        PERFORM _timeid.lock_out_clients(u.parent, ARRAY[expired.partition],
+                                         CASE WHEN stop_at IS NULL THEN interval '15 s' ELSE '0' END);
+        stop_at := coalesce(stop_at, clock_timestamp() + interval '100 ms');
+        CONTINUE WHEN _timeid.is_spared(u.parent, expired.partition, expired.starts, expired.ends);
+        BEGIN
+            RAISE NOTICE 'dropped %', _timeid.remove_partition(u.parent, expired.partition, false);
+        EXCEPTION WHEN foreign_key_violation OR dependent_objects_still_exist THEN
+            RAISE WARNING USING MESSAGE = format('keeping %s: %s', expired.partition, SQLERRM), ERRCODE = SQLSTATE;
+        END;
+        EXIT WHEN clock_timestamp() > stop_at;
+    END LOOP;
+    u.task := CASE WHEN FOUND THEN 'drop' END;
+END
+$$;
+COMMENT ON FUNCTION _timeid.drop_some IS 'Internal: for about a tenth of a second';
+
+CREATE FUNCTION _timeid.continue_upkeep(u _timeid.upkeep) RETURNS _timeid.upkeep
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = '200ms'
+AS $$
+DECLARE
+    give_up_at constant timestamptz := clock_timestamp() + interval '15 s';
+BEGIN
+    LOOP
+        BEGIN
+            PERFORM _timeid.lock_partitions(u.parent);
+            RETURN CASE u.task WHEN 'drain' THEN _timeid.drain_some(u)
+                               WHEN 'create' THEN _timeid.create_some(u) ELSE _timeid.drop_some(u) END;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            IF clock_timestamp() > give_up_at THEN
+                RAISE;
+            END IF;
+        END;
+        PERFORM pg_sleep(0.05 + 0.1 * random());
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION _timeid.continue_upkeep IS 'Internal: one piece, tried again while locks are busy';

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from backend import cpu_seconds, private_kilobytes
 from context import Context
-from keys import BUILT_IN_V7, MANY_WORKERS, ONE_WORKER, OUR_SNOWFLAKE, OUR_V7, SEQUENCE
+from keys import BUILT_IN_V7, MANY_WORKERS, ONE_WORKER, ORDERED_V7, OUR_SNOWFLAKE, OUR_V7, SEQUENCE
 from report import Bars, Table, interleave, medians, progress, ratio, seconds
 from server import Connection
 
@@ -66,6 +66,11 @@ def run(context: Context) -> None:
         report.at_most(
             f"{key.name} against its limit", ratio(key_samples[key], samples[Call(limit)]), 1.15
         )
+    report.at_most(
+        "`uuidv7_next()` against `gen_random_uuid_v7()`",
+        ratio(key_samples[ORDERED_V7], key_samples[OUR_V7]),
+        1.1,
+    )
     if BUILT_IN_V7 in key_cost:
         report.at_least(
             "UUIDv7 against built-in `uuidv7()`",

@@ -28,6 +28,7 @@ OUR_SNOWFLAKE = Key("timeid Snowflake, 16 workers", "bigint", "snowflake_next()"
 MANY_WORKERS = Key(
     "timeid Snowflake, 64 workers", "bigint", "snowflake_next()", True, worker_count=64
 )
+ORDERED_V7 = Key("timeid uuidv7_next(), 64 workers", "uuid", "uuidv7_next()", True, worker_count=64)
 ONE_WORKER = Key("timeid Snowflake, 1 worker", "bigint", "snowflake_next()", True, worker_count=1)
 SEQUENCE = Key("nextval() or identity", "bigint", "nextval('counter')")
 CACHED_SEQUENCE = Key("nextval() with CACHE 1000", "bigint", "nextval('cached_counter')")
@@ -56,7 +57,8 @@ def install_keys(connection: Connection) -> list[Key]:
     )
     connection.execute("CREATE SEQUENCE cached_counter CACHE 1000")
     # Those with the closest race run next to each other.
-    keys = [OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, CACHED_SEQUENCE, ONE_WORKER, BUILT_IN_V4]
+    keys = [ORDERED_V7, OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, CACHED_SEQUENCE, ONE_WORKER]
+    keys.append(BUILT_IN_V4)
     if connection.info.server_version >= 180000:
         keys.append(BUILT_IN_V7)
     keys += [key for name, key in PEERS.items() if install_extension(connection, name)]

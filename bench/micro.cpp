@@ -2,12 +2,14 @@
 #include <benchmark/benchmark.h>
 
 #include <array>
+#include <atomic>
 #include <memory>
 
 #include "bridge/support/convert.hpp"
 #include "core/ids/base62.hpp"
 #include "core/ids/uuidv7.hpp"
 #include "core/snowflake/generator.hpp"
+#include "core/snowflake/horizon.hpp"
 
 namespace timeid {
 namespace {
@@ -38,6 +40,20 @@ void snowflake_claim(benchmark::State& state) {
     repeat(state, [&] { return generator->claim({0, 0, 64, 0}, bridge::read_clock); });
 }
 BENCHMARK(snowflake_claim);
+
+// What a commit does under the horizon's lock. The threads take strict turns, so with two, each
+// finds the lock and the history in the other's cache, as on a busy server.
+void horizon_commit(benchmark::State& state) {
+    static horizon::History history;
+    alignas(64) static std::atomic<int> turn{0};
+    while (state.KeepRunning()) {
+        while (turn.load() != state.thread_index()) {
+        }
+        history.add({history.position(), kSnowflake, 1}, 0);
+        turn.store((state.thread_index() + 1) % state.threads());
+    }
+}
+BENCHMARK(horizon_commit)->Threads(1)->Threads(2)->UseRealTime();
 
 void base62_encode(benchmark::State& state) {
     std::array<char, TIMEID_BASE62_BIGINT_DIGITS> code{};

@@ -50,6 +50,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: 'A transaction on {{ $labels.instance }} holds back snowflake_horizon()'
+          summary: 'The horizon is held back on {{ $labels.instance }}'
           description: >-
-            Readers that follow it see no newer row. Find it in snowflake_horizon_holders().
+            Readers that follow it see no newer row. Look in snowflake_horizon_holders(); if that
+            is empty, the clock has gone back.

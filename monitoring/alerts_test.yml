@@ -128,7 +128,8 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations:
-              summary: A transaction on a holds back snowflake_horizon()
+              summary: The horizon is held back on a
               description: >-
-                Readers that follow it see no newer row. Find it in snowflake_horizon_holders().
+                Readers that follow it see no newer row. Look in snowflake_horizon_holders(); if that
+                is empty, the clock has gone back.
       - {alertname: SnowflakeHorizonHeldBack, eval_time: 8m, exp_alerts: []}

@@ -19,7 +19,7 @@ snowflake_horizon:
     SELECT found[1]::bigint AS age_seconds
     FROM regexp_matches(snowflake_metrics(), '\nsnowflake_horizon_age_seconds (\S+)') AS found
   metrics:
-    - age_seconds: {usage: GAUGE, description: Age of the oldest holder of the horizon}
+    - age_seconds: {usage: GAUGE, description: How far the horizon is held back}
 
 snowflake_worker:
   master: true

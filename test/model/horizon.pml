@@ -122,7 +122,8 @@ active proctype reader() {
 			committed_unrecovered = (is_recovered -> committed_unrecovered : committed);
 			is_recovered = true;
 #ifndef BUG_NO_FORGOTTEN
-			limit = MIN(limit, forgotten);
+			/* Only writer 0 is ever forgotten, and it has the lesser xid. */
+			limit = (committed & ~seen & BIT(0) -> MIN(limit, forgotten) : limit);
 #endif
 #ifndef BUG_NO_UNKNOWN_COMMIT
 			limit = (lifetime > 0 && committed_unrecovered & ~seen -> 0 : limit);

@@ -24,6 +24,10 @@ bool core_uuidv7_ordered(int64_t time, int64_t number, unsigned char* out) noexc
     return deliver(uuidv7::ordered(instant(time), number), out);
 }
 
+void core_uuidv7_from_snowflake(int64_t id, uint64_t random, unsigned char* out) noexcept {
+    store(uuidv7::from_snowflake(id, random), out);
+}
+
 TimeidOutcome core_uuidv7_derive(int64_t time, TimeidSlice key, unsigned char* out) noexcept {
     return guarded([&] {
         const bool made = deliver(uuidv7::derive(instant(time), view(key)), out);

@@ -15,6 +15,9 @@ CORE_API bool core_uuidv7_make(int64_t time, uint64_t tail_high, uint64_t tail_l
 
 CORE_API bool core_uuidv7_ordered(int64_t time, int64_t number, unsigned char* out) CORE_NOEXCEPT;
 
+CORE_API void core_uuidv7_from_snowflake(int64_t id, uint64_t random,
+                                         unsigned char* out) CORE_NOEXCEPT;
+
 CORE_API TimeidOutcome core_uuidv7_derive(int64_t time, TimeidSlice key,
                                           unsigned char* out) CORE_NOEXCEPT;
 

@@ -28,9 +28,9 @@ void core_history_add(TimeidHistory* history, const TimeidHolder* holder,
     history->add(*holder, began_at);
 }
 
-int64_t core_history_earliest_missed(const TimeidHistory* history, const TimeidSnapshot* snapshot,
-                                     uint32_t database) noexcept {
-    return unix_ms(history->earliest_missed(*snapshot, database));
+TimeidMissed core_history_missed(const TimeidHistory* history, const TimeidSnapshot* snapshot,
+                                 uint32_t database) noexcept {
+    return history->missed(*snapshot, database);
 }
 
 int64_t core_horizon_last_used(const TimeidGeneratorState* state, int64_t* sleep_ns) noexcept {
@@ -45,4 +45,10 @@ int64_t core_horizon_floor_for(TimeidHistory* history, int64_t last_used,
                                int max_skew_ms) noexcept {
     return unix_ms(history->floor_limit.floor_for(instant(last_used), to_instant(read_clock()),
                                                   milliseconds{max_skew_ms}, read_uptime()));
+}
+
+int64_t core_horizon_wait_for_clock(const TimeidGeneratorState* state, int64_t fence) noexcept {
+    const Instant reserved = snowflake::Fence::unpack(fence).reserved;
+    return horizon::wait_for_clock(state->generator.last_used(), reserved, to_instant(read_clock()))
+        .count();
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/snowflake/layout.hpp"
 #include "core/support/instant.hpp"
 #include "core/support/uuid.hpp"
 
@@ -31,6 +32,17 @@ constexpr std::optional<Uuid> make(Instant time, uint128 tail) noexcept {
 /// so keys of one millisecond keep their order, negative ones included.
 constexpr std::optional<Uuid> ordered(Instant time, std::int64_t number) noexcept {
     return make(time, static_cast<std::uint64_t>(number) ^ std::uint64_t{1} << 63);
+}
+
+/// The id of uuidv7_next(), for a Snowflake that is not negative. The tail is the Snowflake's
+/// region, worker and sequence, and then 51 random bits, so these ids sort as their Snowflakes do.
+constexpr Uuid from_snowflake(std::int64_t id, std::uint64_t random) noexcept {
+    constexpr int kRandomTailBits = kTailBits - snowflake::kTimeShift;
+    constexpr auto kEpoch = static_cast<uint128>(unix_ms(snowflake::kEpoch))
+                            << snowflake::kTimeShift;
+    const uint128 claim = kEpoch + static_cast<std::uint64_t>(id);
+    return Uuid::with_payload(kVersion,
+                              claim << kRandomTailBits | (random & low_bits(kRandomTailBits)));
 }
 
 constexpr std::optional<Instant> time_of(Uuid id) noexcept {

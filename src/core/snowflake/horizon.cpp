@@ -12,14 +12,6 @@ bool sees(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
            std::ranges::find(running, static_cast<std::uint32_t>(xid)) == running.end();
 }
 
-bool sees_all_up_to(const TimeidSnapshot& snapshot, std::uint64_t xid) noexcept {
-    const auto is_later = [&](std::uint32_t running) {
-        return static_cast<std::uint32_t>(snapshot.xmax - running) < snapshot.xmax - xid;
-    };
-    return xid < snapshot.xmax &&
-           std::ranges::all_of(std::span{snapshot.running, snapshot.running_count}, is_later);
-}
-
 }  // namespace
 
 void History::add(const TimeidHolder& holder, std::uint64_t began_at) noexcept {
@@ -32,17 +24,15 @@ void History::add(const TimeidHolder& holder, std::uint64_t began_at) noexcept {
     position_.store(position() + 1);
 }
 
-Instant History::earliest_missed(const TimeidSnapshot& snapshot,
-                                 std::uint32_t database) const noexcept {
+TimeidMissed History::missed(const TimeidSnapshot& snapshot,
+                             std::uint32_t database) const noexcept {
     const std::uint64_t oldest = position() - std::min(position(), kSize);
     Instant earliest = Instant::max();
     // A snapshot that sees a transaction sees all that had ended before it.
     std::uint64_t all_seen_below = 0;
     for (std::uint64_t place = position(); place > all_seen_below; --place) {
         if (place == oldest) {
-            return sees_all_up_to(snapshot, greatest_forgotten_xid_)
-                       ? earliest
-                       : std::min(earliest, earliest_forgotten_);
+            return {unix_ms(earliest), unix_ms(earliest_forgotten_), greatest_forgotten_xid_ + 1};
         }
         const Entry& entry = entries_[(place - 1) % kSize];
         if (sees(snapshot, entry.holder.xid)) {
@@ -51,7 +41,7 @@ Instant History::earliest_missed(const TimeidSnapshot& snapshot,
             earliest = std::min(earliest, instant(entry.holder.since));
         }
     }
-    return earliest;
+    return {unix_ms(earliest), unix_ms(Instant::max()), 0};
 }
 
 Instant FloorLimit::floor_for(Instant last_used, Instant now, milliseconds max_skew,

@@ -6,10 +6,12 @@
 // the third.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 
+#include "core/snowflake/fence.hpp"
 #include "core/support/instant.hpp"
 #include "core/support/types.h"
 
@@ -25,9 +27,8 @@ class History {
     /// `began_at` is what position() was at any time before that transaction ended.
     void add(const TimeidHolder& holder, std::uint64_t began_at) noexcept;
 
-    /// The earliest millisecond of any in `database` that the snapshot misses, or Instant::max().
-    /// It errs on the early side for a snapshot older than all that is remembered.
-    Instant earliest_missed(const TimeidSnapshot& snapshot, std::uint32_t database) const noexcept;
+    /// Of those that are remembered, only the ones in `database` count.
+    TimeidMissed missed(const TimeidSnapshot& snapshot, std::uint32_t database) const noexcept;
 
   private:
     struct Entry {
@@ -52,5 +53,11 @@ class FloorLimit {
   private:
     std::atomic<milliseconds> last_{milliseconds::min()};
 };
+
+/// After a step back of the clock, the horizon passes the latest ids only when the clock does.
+/// Following a restart, only the fence tells of them.
+constexpr milliseconds wait_for_clock(Instant last_used, Instant reserved, Instant now) noexcept {
+    return std::max({last_used, reserved - snowflake::kMostLead, now}) - now;
+}
 
 }  // namespace timeid::horizon

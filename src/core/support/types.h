@@ -101,6 +101,13 @@ typedef struct TimeidSnapshot {
     size_t running_count;
 } TimeidSnapshot;
 
+/* The earliest milliseconds of ended transactions that a snapshot misses; INT64_MAX for none. */
+typedef struct TimeidMissed {
+    int64_t remembered;
+    int64_t forgotten; /* counts only if it misses a commit with an xid below the next */
+    uint64_t forgotten_below;
+} TimeidMissed;
+
 typedef enum TimeidAdoptionStatus {
     TIMEID_FENCE_ALREADY_OURS,
     TIMEID_FENCE_ADOPTED, /* the floor is raised; store the fence */

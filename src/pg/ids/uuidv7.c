@@ -4,11 +4,15 @@
 #include "utils/timestamp.h"
 
 #include "bridge/ids/uuidv7.h"
+#include "pg/snowflake/generator.h"
+#include "pg/snowflake/horizon.h"
 #include "pg/support/datum.h"
 #include "pg/support/errors.h"
 #include "pg/support/random.h"
 
 PG_FUNCTION_INFO_V1(timeid_uuidv7);
+PG_FUNCTION_INFO_V1(timeid_uuidv7_next);
+PG_FUNCTION_INFO_V1(timeid_uuidv7_horizon);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_shifted);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_at);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_derive);
@@ -51,6 +55,25 @@ Datum
 timeid_uuidv7(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_UUID_P(next_uuid());
+}
+
+Datum
+timeid_uuidv7_next(PG_FUNCTION_ARGS)
+{
+	pg_uuid_t *id = new_uuid();
+	uint64 random = random_word();
+
+	core_uuidv7_from_snowflake(claim_snowflake(fcinfo, &uuid_lane), random, id->data);
+	PG_RETURN_UUID_P(id);
+}
+
+Datum
+timeid_uuidv7_horizon(PG_FUNCTION_ARGS)
+{
+	pg_uuid_t *id = new_uuid();
+
+	core_uuidv7_from_snowflake(horizon_for_call(fcinfo), 0, id->data);
+	PG_RETURN_UUID_P(id);
 }
 
 Datum

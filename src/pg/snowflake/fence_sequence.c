@@ -2,6 +2,7 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/pg_class.h"
 #include "commands/sequence.h"
@@ -53,6 +54,17 @@ is_page_unchanged(const PageVersion *page)
 {
 	return PageGetLSN(BufferGetPage(page->buffer)) == page->lsn &&
 		   memcmp(&GetBufferDescriptor(page->buffer - 1)->tag, &page->tag, sizeof(BufferTag)) == 0;
+}
+
+int64
+peek_at_fence_sequence(Oid caller)
+{
+	Relation relation = open_member_relation(caller, "snowflake_fence", RELKIND_SEQUENCE);
+	FenceSequence sequence;
+
+	read_page(&sequence, relation);
+	relation_close(relation, NoLock);
+	return sequence.value;
 }
 
 FenceSequence
@@ -123,15 +135,21 @@ write_fence_sequence(const FenceSequence *sequence, int64 value)
 {
 	Oid user;
 	int security_context;
+	bool is_read_only = XactReadOnly;
 	instr_time started;
 	instr_time elapsed;
 
 	INSTR_TIME_SET_CURRENT(started);
 
-	/* Callers need no privilege on the sequence. After an error, the abort restores the user. */
+	/*
+	 * Callers need no privilege on the sequence, and the horizon works in a read-only transaction.
+	 * After an error, the abort restores both.
+	 */
 	GetUserIdAndSecContext(&user, &security_context);
 	SetUserIdAndSecContext(sequence->owner, security_context | SECURITY_LOCAL_USERID_CHANGE);
+	XactReadOnly = false;
 	DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence->relid), Int64GetDatum(value));
+	XactReadOnly = is_read_only;
 	SetUserIdAndSecContext(user, security_context);
 
 	/* Flush first: an id may be used without its transaction ever committing. */

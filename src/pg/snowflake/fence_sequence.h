@@ -44,4 +44,7 @@ extern bool is_page_unchanged(const PageVersion *page);
 
 extern raises void report_tampering(const char *what, const char *hint);
 
+/* Its value, for monitoring, whatever has been done to it. */
+extern int64 peek_at_fence_sequence(Oid caller);
+
 #endif

@@ -7,9 +7,9 @@
 
 #include "pg/snowflake/clock.h"
 #include "pg/snowflake/fence.h"
+#include "pg/snowflake/generator.h"
 #include "pg/snowflake/holders.h"
 #include "pg/snowflake/identity.h"
-#include "pg/snowflake/lane.h"
 #include "pg/snowflake/layout.h"
 #include "pg/snowflake/shared.h"
 #include "pg/support/datum.h"
@@ -17,8 +17,6 @@
 PG_FUNCTION_INFO_V1(timeid_snowflake_next);
 PG_FUNCTION_INFO_V1(timeid_snowflake_next_0_2);
 PG_FUNCTION_INFO_V1(timeid_snowflake_lastval);
-
-#define NO_ID (-1)
 
 static int64 last_id = NO_ID;
 
@@ -35,16 +33,18 @@ warn_once_of_default_worker(void)
 						 "server's environment.")));
 }
 
-static pg_noinline int64
-claim_with_all_checks(Oid caller)
+pg_noinline int64
+claim_with_all_checks(Oid caller, TimeidLane *lane)
 {
+	bool is_for_uuid = lane == &uuid_lane;
 	const Identity *identity;
 	int64 at_least = 0;
 
-	close_lane();
-	require_writable("snowflake_next()");
+	lane->is_open = false;
+	require_writable(is_for_uuid ? "uuidv7_next()" : "snowflake_next()");
 	identity = current_identity(ERROR);
-	if (identity->source == TIMEID_WORKER_BY_DEFAULT)
+	/* A UUID's random bits keep servers apart. */
+	if (identity->source == TIMEID_WORKER_BY_DEFAULT && !is_for_uuid)
 		warn_once_of_default_worker();
 
 	for (;;)
@@ -60,7 +60,7 @@ claim_with_all_checks(Oid caller)
 				/* The hold first, or readers would pass the id while the fence is slow. */
 				if (!hold_horizon(claim.time) || !fence_claim(caller, &claim))
 					break;
-				core_lane_open(&lane, &identity->settings, &claim);
+				core_lane_open(lane, &identity->settings, &claim);
 				return claim.id;
 			case TIMEID_CLAIM_FULL:
 				pg_atomic_fetch_add_u64(&shared_state()->sequence_overflows, 1);
@@ -78,14 +78,8 @@ claim_with_all_checks(Oid caller)
 Datum
 timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
 {
-	int64 id = likely(lane.is_open && !XactReadOnly)
-				   ? core_lane_claim((TimeidGeneratorState *) attached_state->generator, &lane)
-				   : NO_ID;
-
-	if (unlikely(id < 0))
-		id = claim_with_all_checks(fcinfo->flinfo->fn_oid);
-	last_id = id;
-	PG_RETURN_INT64(id);
+	last_id = claim_snowflake(fcinfo, &snowflake_lane);
+	PG_RETURN_INT64(last_id);
 }
 
 /* For the SQL of 0.1.0. Later SQL has a name that 0.1.0's library lacks, which keeps that out. */

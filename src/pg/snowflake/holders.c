@@ -322,17 +322,17 @@ open_holders(void)
 	return found;
 }
 
-/* One that was prepared before a restart, and committed before its lock was read, left no trace. */
+/* One that is still open does not count, however old it is. */
 static bool
-may_miss_unknown_commit(const TimeidSnapshot *snapshot, uint64 recovered_at)
+misses_commit_below(const TimeidSnapshot *snapshot, uint64 limit)
 {
 	for (size_t i = 0; i < snapshot->running_count; i++)
 	{
-		if (full_xid(snapshot->running[i], snapshot->xmax) < recovered_at &&
+		if (full_xid(snapshot->running[i], snapshot->xmax) < limit &&
 			TransactionIdDidCommit(snapshot->running[i]))
 			return true;
 	}
-	for (uint64 xid = snapshot->xmax; xid < recovered_at; xid++)
+	for (uint64 xid = snapshot->xmax; xid < limit; xid++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (TransactionIdIsNormal((TransactionId) xid) &&
@@ -349,7 +349,8 @@ earliest_held(Snapshot snapshot)
 	List *open = holders_in_slots();
 	Holders *holders = lock_for_reading();
 	uint64 recovered_at = holders->recovered_at;
-	int64 earliest = core_history_earliest_missed(shared_history(), &seen, MyDatabaseId);
+	TimeidMissed missed = core_history_missed(shared_history(), &seen, MyDatabaseId);
+	int64 earliest = missed.remembered;
 	ListCell *cell;
 
 	for (int i = 0; i < holders->prepared_count; i++)
@@ -364,5 +365,10 @@ earliest_held(Snapshot snapshot)
 			earliest = Min(earliest, holder->since);
 	}
 	list_free_deep(open);
-	return may_miss_unknown_commit(&seen, recovered_at) ? 0 : earliest;
+
+	if (misses_commit_below(&seen, missed.forgotten_below))
+		earliest = Min(earliest, missed.forgotten);
+	/* One that was prepared before a restart, and committed before its lock was read, is unknown.
+	 */
+	return misses_commit_below(&seen, recovered_at) ? 0 : earliest;
 }

@@ -9,12 +9,14 @@
 #include "miscadmin.h"
 #include "storage/proc.h"
 #include "tcop/pquery.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "pg/snowflake/clock.h"
 #include "pg/snowflake/fence.h"
 #include "pg/snowflake/holders.h"
+#include "pg/snowflake/horizon.h"
 #include "pg/snowflake/identity.h"
 #include "pg/snowflake/layout.h"
 #include "pg/snowflake/shared.h"
@@ -46,6 +48,18 @@ first_id_of(int64 time)
 	return id;
 }
 
+/* A dump brings rows, but no fence. Only then does a reader write it: its clock could be wrong. */
+static void
+start_fence(Oid caller)
+{
+	int64 now = timestamp_to_unix_ms(GetCurrentTimestamp());
+
+	if (first_id_of(now) == 0 || first_id_of(now) == PG_INT64_MAX)
+		return;
+	advance_fence(caller, now);
+	core_generator_raise_floor(generator_state(), now);
+}
+
 /* A millisecond below which this database will issue no more ids, even after a crash. */
 static int64
 raise_floor_past_issued_ids(Oid caller)
@@ -54,8 +68,14 @@ raise_floor_past_issued_ids(Oid caller)
 	int64 last_used = core_horizon_last_used(generator_state(), &sleep_ns);
 	int64 floor = core_generator_floor(generator_state());
 	int64 reserved;
+	bool is_adopted = read_fence(caller, last_used, &reserved);
 
-	if (!read_fence(caller, last_used, &reserved))
+	if (reserved <= unpack_snowflake(0).time)
+	{
+		start_fence(caller);
+		is_adopted = read_fence(caller, last_used, &reserved);
+	}
+	if (!is_adopted)
 	{
 		/* It binds the generator only once it is adopted, and may be overwritten before that. */
 		floor = Min(reserved, timestamp_to_unix_ms(GetCurrentTimestamp()));
@@ -79,9 +99,10 @@ find_horizon(Oid caller, Snapshot snapshot)
 	int64 held;
 
 	if (RecoveryInProgress() || snapshot->takenDuringRecovery)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("snowflake_horizon() cannot be known on a standby"),
-						errhint("Only the primary knows which transactions have drawn ids.")));
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("%s() cannot be known on a standby", get_func_name(caller)),
+				 errhint("Have the primary keep it in a one-row table, and read that here.")));
 	floor = raise_floor_past_issued_ids(caller);
 	held = earliest_held(snapshot);
 	return first_id_of(Min(floor, held));
@@ -113,8 +134,8 @@ horizon_for_statement(Oid caller, Snapshot snapshot, CachedHorizon wanted)
 	return wanted;
 }
 
-Datum
-timeid_snowflake_horizon(PG_FUNCTION_ARGS)
+int64
+horizon_for_call(FunctionCallInfo fcinfo)
 {
 	Snapshot snapshot = GetActiveSnapshot();
 	/* A cursor counts as one statement, however many fetches read it. */
@@ -128,7 +149,13 @@ timeid_snowflake_horizon(PG_FUNCTION_ARGS)
 		call->fn_extra = MemoryContextAllocZero(call->fn_mcxt, sizeof(CachedHorizon));
 	if (!is_for_same_snapshot(call->fn_extra, &wanted))
 		*(CachedHorizon *) call->fn_extra = horizon_for_statement(call->fn_oid, snapshot, wanted);
-	PG_RETURN_INT64(((CachedHorizon *) call->fn_extra)->horizon);
+	return ((CachedHorizon *) call->fn_extra)->horizon;
+}
+
+Datum
+timeid_snowflake_horizon(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(horizon_for_call(fcinfo));
 }
 
 Datum

@@ -2,4 +2,5 @@
 
 #include "pg/snowflake/lane.h"
 
-TimeidLane lane = {0};
+TimeidLane snowflake_lane = {0};
+TimeidLane uuid_lane = {0};

@@ -7,13 +7,16 @@
 
 #include "bridge/support/api.h"
 
-extern TimeidLane lane;
+/* One for each function, since their checks differ. */
+extern TimeidLane snowflake_lane;
+extern TimeidLane uuid_lane;
 
 /* For whatever changes what was checked: the settings, the fence or the transaction. */
 static inline void
 close_lane(void)
 {
-	lane.is_open = false;
+	snowflake_lane.is_open = false;
+	uuid_lane.is_open = false;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "pg/snowflake/fence_sequence.h"
 #include "pg/snowflake/holders.h"
 #include "pg/snowflake/identity.h"
 #include "pg/snowflake/shared.h"
@@ -55,18 +56,17 @@ append_workers(StringInfo out)
 }
 
 static void
-append_horizon_age(StringInfo out)
+append_horizon_age(StringInfo out, Oid caller)
 {
 	int64 now = timestamp_to_unix_ms(GetCurrentTimestamp());
-	int64 oldest = now;
+	int64 behind = core_horizon_wait_for_clock(generator_state(), peek_at_fence_sequence(caller));
 	ListCell *cell;
 
 	foreach (cell, open_holders())
-		oldest = Min(oldest, ((OpenHolder *) lfirst(cell))->holder.since);
+		behind = Max(behind, now - ((OpenHolder *) lfirst(cell))->holder.since);
 	append_header(out, "snowflake_horizon_age_seconds", "gauge",
-				  "Whole seconds since the oldest open transaction drew its first Snowflake.");
-	appendStringInfo(out, "snowflake_horizon_age_seconds " INT64_FORMAT "\n",
-					 (now - oldest) / 1000);
+				  "Whole seconds that an open transaction or the clock keeps the horizon back.");
+	appendStringInfo(out, "snowflake_horizon_age_seconds " INT64_FORMAT "\n", behind / 1000);
 }
 
 Datum
@@ -88,7 +88,7 @@ timeid_snowflake_metrics(PG_FUNCTION_ARGS)
 	/* A standby issues nothing, and may rightly have its primary's worker id. */
 	if (!RecoveryInProgress())
 	{
-		append_horizon_age(&out);
+		append_horizon_age(&out, fcinfo->flinfo->fn_oid);
 		append_workers(&out);
 	}
 	PG_RETURN_TEXT_P(cstring_to_text_with_len(out.data, out.len));

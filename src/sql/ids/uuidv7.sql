@@ -15,6 +15,16 @@ CREATE FUNCTION @extschema@.gen_random_uuid_v7() RETURNS uuid
 COMMENT ON FUNCTION @extschema@.gen_random_uuid_v7() IS
     'A new UUIDv7, under a name that no built-in function hides';
 
+CREATE FUNCTION @extschema@.uuidv7_next() RETURNS uuid
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'timeid_uuidv7_next';
+COMMENT ON FUNCTION @extschema@.uuidv7_next() IS
+    'A new UUIDv7, greater than the last one that this function gave to any connection';
+
+CREATE FUNCTION @extschema@.uuidv7_horizon() RETURNS uuid
+    LANGUAGE c STABLE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'timeid_uuidv7_horizon';
+COMMENT ON FUNCTION @extschema@.uuidv7_horizon() IS
+    'Every row with a smaller uuidv7_next() that will ever commit is visible to this statement';
+
 CREATE FUNCTION @extschema@.uuidv7_at(t timestamptz) RETURNS uuid
     LANGUAGE c VOLATILE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_uuidv7_at';
 COMMENT ON FUNCTION @extschema@.uuidv7_at(timestamptz) IS

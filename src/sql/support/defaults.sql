@@ -8,7 +8,7 @@ AS $$
         WHEN built_in AND proname = 'uuidv7' THEN 'built-in uuidv7'
         WHEN ours AND proname = 'snowflake_next' THEN 'snowflake'
         WHEN ours AND proname = 'snowflake_convert' THEN 'other layout'
-        WHEN proname ~ '^(uuidv7(_at)?|gen_random_uuid_v7|uuid_generate_v(7|1|1mc))$'
+        WHEN proname ~ '^(uuidv7(_at|_next)?|gen_random_uuid_v7|uuid_generate_v(7|1|1mc))$'
             THEN 'time-ordered uuid'
         WHEN proname IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4') THEN 'random uuid'
         WHEN proname ~ '^(random|random_token|gen_random_bytes|short_code_encode)$'

@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy
 import psycopg
 
-from followers import TABLE, Follower, Producer
+from followers import COLUMNS, TABLE, Follower, Producer
 from server import Server, wait_until
 
 WORKER_OF_DATABASE = {"north": 10, "south": 20}
 BATCH = "SELECT string_agg(int8send(snowflake_next()), '') FROM generate_series(1, %s)"
+UUID_BATCH = "SELECT string_agg(uuid_send(uuidv7_next()), '') FROM generate_series(1, %s)"
 NEXT = "SELECT snowflake_next()"
 OVERWRITE = """SELECT setval('_timeid.snowflake_fence', greatest(last_value - {}, 0))
                FROM snowflake_fence"""
@@ -27,6 +28,12 @@ DOCUMENTED_ERRORS = {
     ("55000", 'invalid value for timeid.worker_count: "many"'),
     ("57014", "canceling statement due to user request"),
 }
+
+
+def snowflakes_in_uuids(words):
+    """Each is claimed like any other, so all are checked together."""
+    high, low = words[0::2], words[1::2]
+    return ((high >> 16) - 1704067200000) << 23 | (high & 0xFFF) << 11 | low >> 51 & 0x7FF
 
 
 class Client(threading.Thread):
@@ -55,8 +62,10 @@ class Client(threading.Thread):
                 connection.execute("BEGIN")
             for _ in range(self.random.randint(1, 3)):
                 size = self.random.choice([1, 30, self.largest_batch])
-                (packed,) = connection.execute(BATCH, [size], binary=True, prepare=False).fetchone()
-                self.batches.append(numpy.frombuffer(packed, ">i8").astype("int64"))
+                query = self.random.choice([BATCH, UUID_BATCH])
+                (packed,) = connection.execute(query, [size], binary=True, prepare=False).fetchone()
+                words = numpy.frombuffer(packed, ">i8").astype("int64")
+                self.batches.append(words if query == BATCH else snowflakes_in_uuids(words))
                 self.count += size
             if ending:
                 connection.execute(ending)
@@ -83,7 +92,7 @@ class Campaign:
             for number in range(2)
         ]
         self.producers = [Producer(server, "north", f"{seed} {number}") for number in range(3)]
-        self.follower = Follower(server, "north", seed)
+        self.followers = [Follower(column, server, "north", seed) for column in COLUMNS]
         # A jump ahead that lasts becomes the right time: undoing one takes a reset.
         self.right_offset = 0.0
         self.faults = Counter()
@@ -213,7 +222,7 @@ class Campaign:
         return sum(client.count for client in self.clients)
 
     def run(self, faults, ids, progress=lambda done: None):
-        threads = [*self.clients, *self.producers, self.follower]
+        threads = [*self.clients, *self.producers, *self.followers]
         for thread in threads:
             thread.start()
         try:
@@ -230,8 +239,8 @@ class Campaign:
                     self.wait_for_ids()
                     wait_until(lambda: self.count() >= ids * done / faults, "enough ids", 600)
                     progress(done)
-            goal = self.server.value("SELECT max(id) FROM events", dbname="north")
-            wait_until(lambda: self.follower.seen[-1] >= goal, "the follower has caught up")
+            for follower in self.followers:
+                follower.catch_up()
         finally:
             for thread in threads:
                 thread.stopping = True
@@ -255,7 +264,7 @@ class Campaign:
             "duplicates": int((everything[1:] == everything[:-1]).sum()),
             "out of order": sum(int((ids[1:] <= ids[:-1]).sum()) for ids in histories),
             "of a wrong worker": sum(int(((off < 0) | (off >= 8)).sum()) for off in offsets),
-            "missed by the follower": self.follower.missed(),
+            "missed by the follower": sum(follower.missed() for follower in self.followers),
             "undocumented errors": sum(
                 count
                 for error, count in self.errors().items()
@@ -301,7 +310,7 @@ def main():
     for title, counts in [
         ("Faults", campaign.faults),
         ("Errors", campaign.errors()),
-        (f"Of {campaign.count():,} ids and {len(campaign.follower.seen):,} rows", findings),
+        (f"Of {campaign.count():,} ids and {len(campaign.followers[0].seen):,} rows", findings),
     ]:
         print(f"\n{title}", *(f"{count:>12,}  {what}" for what, count in counts.items()), sep="\n")
     sys.exit(any(findings.values()))

@@ -3,12 +3,18 @@
 import random
 import threading
 import time
+from uuid import UUID
 
 import psycopg
 
-TABLE = "CREATE TABLE events (id bigint DEFAULT snowflake_next()); CREATE INDEX ON events (id)"
+from server import wait_until
+
+TABLE = """CREATE TABLE events (id bigint DEFAULT snowflake_next(), key uuid DEFAULT uuidv7_next());
+           CREATE INDEX ON events (id); CREATE INDEX ON events (key)"""
 INSERT = "INSERT INTO events DEFAULT VALUES"
-POLL = "SELECT id FROM events WHERE id > %s AND id < snowflake_horizon() ORDER BY id LIMIT 500"
+POLL = "SELECT {0} FROM events WHERE {0} > %s AND {0} < {1}() ORDER BY {0} LIMIT 500"
+# For each column, its horizon and a value to start from.
+COLUMNS = {"id": ("snowflake_horizon", -1), "key": ("uuidv7_horizon", UUID(int=0))}
 
 
 class Reconnecting(threading.Thread):
@@ -55,19 +61,26 @@ class Producer(Reconnecting):
 
 
 class Follower(Reconnecting):
-    def __init__(self, *arguments):
+    def __init__(self, column, *arguments):
         super().__init__(*arguments)
-        self.seen = [-1]
+        horizon, start = COLUMNS[column]
+        self.column, self.poll, self.seen = column, POLL.format(column, horizon), [start]
 
     def work(self, connection):
         level = self.random.choice(["READ COMMITTED", "REPEATABLE READ"])
         connection.execute(f"BEGIN READ ONLY ISOLATION LEVEL {level}; SELECT 1")
         self.dawdle()
-        self.seen += connection.column(POLL, self.seen[-1])
+        self.seen += connection.column(self.poll, self.seen[-1])
         connection.execute("COMMIT")
+
+    def catch_up(self):
+        last = f"SELECT {self.column} FROM events ORDER BY 1 DESC LIMIT 1"
+        goal = self.server.value(last, dbname=self.database)
+        wait_until(lambda: self.seen[-1] >= goal, "the follower has caught up")
 
     def missed(self):
         """Rows that it has gone past."""
         with self.server.connect(self.database) as connection:
-            passed = connection.column("SELECT id FROM events WHERE id <= %s", self.seen[-1])
+            query = f"SELECT {self.column} FROM events WHERE {self.column} <= %s"
+            passed = connection.column(query, self.seen[-1])
         return len(set(passed) - set(self.seen))

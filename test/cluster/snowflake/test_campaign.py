@@ -24,7 +24,7 @@ def test_no_fault_brings_a_duplicate_or_disorder(server):
     campaign = Campaign(server, seed=MAJOR, largest_batch=3000).run(faults=28, ids=300_000)
     assert not any(campaign.findings().values()), (campaign.findings(), campaign.errors())
     assert len(campaign.faults) == len(Campaign.FAULTS)
-    assert campaign.errors()["connection lost"] > 0 and len(campaign.follower.seen) > 100
+    assert campaign.errors()["connection lost"] > 0 and len(campaign.followers[0].seen) > 100
 
 
 def test_long_campaigns_program_reports_its_findings():

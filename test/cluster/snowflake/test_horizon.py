@@ -142,6 +142,52 @@ def test_only_prepared_commits_beside_a_long_report_do_not_hold_it_back(server):
         assert read(server) == list(range(1100))
 
 
+def test_many_that_were_prepared_together_do_not_hold_it_back(make_server):
+    server = make_server({"max_prepared_transactions": 1100})
+    server.execute(TABLE)
+    with server.connect() as report, server.connect() as writer:
+        report.execute("BEGIN; SELECT pg_current_xact_id()")
+        for n in range(1100):
+            writer.execute(f"BEGIN; INSERT INTO t (n) VALUES ({n}); PREPARE TRANSACTION '{n}'")
+        with server.connect() as early:
+            early.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+            for n in range(1100):
+                writer.execute(f"COMMIT PREPARED '{n}'")
+            assert early.value(HORIZON) <= writer.value("SELECT min(id) FROM t")
+        assert read(server) == list(range(1100))
+
+
+def test_restored_rows_are_passed_before_any_insert(server, make_server):
+    insert(server.connect(), 1)
+    dump, restored = server.run("pg_dump", "--table=t"), make_server(fake_clock=True)
+    restored.psql(dump)
+    assert read(restored) == [1]
+
+    horizon = restored.value(HORIZON)
+    restored.stop("immediate")
+    restored.shift_clock(-0.5)
+    assert insert(restored.start().connect(), 2) >= horizon
+
+
+def test_rows_that_are_imported_later_are_passed_after_an_advance(server):
+    insert(server.connect(), 1)
+    server.shift_clock(60)
+    server.execute("INSERT INTO t VALUES (snowflake_min(now()), 2)")
+    server.execute("SELECT snowflake_advance(max(id)) FROM t")
+    wait_until(lambda: read(server) == [1, 2], "it passes them", 5)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_metric_shows_a_horizon_that_waits_for_the_clock(server, restarts):
+    insert(server.connect(), 1)
+    if restarts:
+        crash(server)
+    server.shift_clock(-600)
+    age = server.value("SELECT substring(snowflake_metrics() FROM 'age_seconds (\\d+)')")
+    assert read(server) == [] and 500 < int(age) <= 600
+    assert server.value("SELECT count(*) FROM snowflake_horizon_holders()") == 0
+
+
 def test_cursor_gets_one_answer_for_all_its_fetches(server):
     holder = server.connect()
     holder.execute("BEGIN; SELECT snowflake_next()")

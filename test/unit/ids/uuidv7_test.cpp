@@ -68,6 +68,20 @@ TEST(Uuidv7, OrderedIdsHoldTheNumberWithItsSignFlipped) {
     EXPECT_TRUE(ordered(kSomeTime, INT64_MAX) == uuid_of(0x01946983'4C407003, 0xBFFFFFFF'FFFFFFFF));
 }
 
+TEST(Uuidv7, IdOnASnowflakeHasItsTimeItsPartsAndItsOrder) {
+    // 101 1111111111 0000000001, of which the variant's bits come after the twelfth.
+    const std::int64_t id = snowflake::pack({unix_ms(kSomeTime), 5, 1023, 1}).value();
+    EXPECT_TRUE(from_snowflake(id, 0) == uuid_of(0x01946983'4C407BFF, 0xA0080000'00000000));
+    EXPECT_TRUE(from_snowflake(id, UINT64_MAX) ==
+                uuid_of(0x01946983'4C407BFF, 0xA00FFFFF'FFFFFFFF));
+
+    Random random{4};
+    for (int round = 0; round < 10'000; ++round) {
+        const auto earlier = static_cast<std::int64_t>(random.number(62));
+        ASSERT_TRUE(from_snowflake(earlier, UINT64_MAX).bits < from_snowflake(earlier + 1, 0).bits);
+    }
+}
+
 TEST(Uuidv7, ShiftKeepsOrder) {
     Random random{3};
     for (int round = 0; round < 10'000; ++round) {

@@ -51,7 +51,8 @@ TEST(Horizon, HistoryGivesTheEarliestThatASnapshotMisses) {
                 expected = std::min(expected, instant(ended->since));
             }
         }
-        const Instant found = history->earliest_missed(snapshot, 1);
+        const TimeidMissed missed = history->missed(snapshot, 1);
+        const Instant found = instant(std::min(missed.remembered, missed.forgotten));
         ASSERT_TRUE(overflows ? found <= expected : found == expected) << "round " << round;
         exact += static_cast<int>(!overflows && found != Instant::max());
     }
@@ -63,12 +64,16 @@ TEST(Horizon, MoreThanItRemembersMayEndTogether) {
     for (std::uint64_t n = 0; n < 1100; ++n) {
         history->add({kFirstXid + n, 5, 1}, 0);
     }
-    const auto missed_while_running = [&](std::uint64_t xid) {
-        const auto running = static_cast<std::uint32_t>(xid);
-        return history->earliest_missed({kFirstXid + 2000, &running, 1}, 1);
-    };
-    EXPECT_EQ(missed_while_running(kFirstXid + 1500), Instant::max());
-    EXPECT_EQ(missed_while_running(kFirstXid + 75), instant(5));
+    const TimeidMissed missed = history->missed({kFirstXid + 2000, nullptr, 0}, 1);
+    EXPECT_EQ(missed.remembered, INT64_MAX);
+    EXPECT_EQ(missed.forgotten, 5);
+    EXPECT_EQ(missed.forgotten_below, kFirstXid + 1100 - History::kSize);
+}
+
+TEST(Horizon, WaitsForTheClockOnlyBehindIdsThatMayHaveBeenIssued) {
+    EXPECT_EQ(wait_for_clock(kSomeTime - 1s, kSomeTime + 8s, kSomeTime), 0s);
+    EXPECT_EQ(wait_for_clock(kSomeTime + 3s, kSomeTime + 4s, kSomeTime), 3s);
+    EXPECT_EQ(wait_for_clock(Instant{}, kSomeTime + 60s, kSomeTime), 52s);
 }
 
 TEST(Horizon, FloorPassesTheClockOnlySlowlyAndWithinTheSkew) {

@@ -36,7 +36,8 @@ DECLARE
         SELECT _timeid.replay_actions(array_agg(d), ARRAY[tbl])
         FROM _timeid.dependents_of(ARRAY[tbl::oid], '{0}') d
         -- What LIKE copies with the columns.
-        WHERE NOT EXISTS (SELECT FROM pg_attrdef WHERE (tableoid, oid, adrelid) = (d.catalog, d.oid, tbl))
+        WHERE (d.catalog, d.oid) <> ('pg_class'::regclass, tbl)
+            AND NOT EXISTS (SELECT FROM pg_attrdef WHERE (tableoid, oid, adrelid) = (d.catalog, d.oid, tbl))
             AND NOT EXISTS (SELECT FROM pg_constraint
                             WHERE (tableoid, oid, conrelid, contype) = (d.catalog, d.oid, tbl, 'n')));
     rewrite _timeid.rewrite;

@@ -14,11 +14,13 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.policy_sql IS 'Internal: the statement that makes a policy';
 
--- Only from 15 on can it have a column list or a row filter, and so be a dependent.
 CREATE FUNCTION _timeid.published_part_sql(member oid) RETURNS text
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
+    IF current_setting('server_version_num')::integer < 150000 THEN
+        RETURN NULL;
+    END IF;
     RETURN (
         SELECT concat(
             (SELECT ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')'

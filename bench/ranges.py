@@ -1,7 +1,10 @@
-"""One hour's rows out of a large table, by key and by time; and what the planner pays for it."""
+"""An hour and a page out of a large table, by key and by time; and what the planner pays."""
+
+import timeit
 
 from context import Context
 from report import Table, interleave, medians, progress, ratio, seconds
+from server import Connection
 
 SINCE, UNTIL = "timestamptz '2025-01-02 12:00Z'", "timestamptz '2025-01-02 13:00Z'"
 BY_KEY, BY_COLUMN = "`id_created_in`", "an index on `created_at`"
@@ -13,9 +16,45 @@ CONDITIONS = {
     BY_TIME: COMPARISON,
     BY_FILTER: COMPARISON,
 }
+PAGE = "SELECT * FROM {} WHERE (created_at, id) > (%s, %s) ORDER BY created_at, id LIMIT 20"
 PLANNING = """DO $$ BEGIN FOR n IN 1 .. 500 LOOP
     EXECUTE 'SELECT FROM plain a JOIN plain b USING (id) WHERE a.n > 0 AND b.n IN (1, 2) LIMIT 0';
 END LOOP; END $$"""
+
+
+def time_pages(context: Context, connection: Connection, middle: int) -> None:
+    """Two tables, so that each has only the index that it would have in an application."""
+    connection.execute(
+        """CREATE TABLE keyed AS SELECT id, payload FROM log; ALTER TABLE keyed ADD PRIMARY KEY (id);
+           CREATE VIEW dated AS SELECT id, extract_timestamp(id) AS created_at, payload FROM keyed;
+           CREATE VIEW stored AS TABLE log;
+           DROP INDEX log_created_at_idx; CREATE INDEX ON log (created_at, id)"""
+    )
+    connection.execute("VACUUM ANALYZE keyed")
+    connection.execute("RESET timeid.enable_key_ranges")
+    (cursor,) = connection.rows("SELECT created_at, id FROM log ORDER BY id OFFSET %s LIMIT 1", middle)
+
+    def page(view: str, is_prepared: bool) -> list[tuple[object, ...]]:
+        return connection.execute(PAGE.format(view), cursor, prepare=is_prepared).fetchall()
+
+    if page("dated", False) != page("stored", False):
+        raise RuntimeError("the queries do not find the same page")
+
+    def measure(candidate: tuple[str, bool]) -> float:
+        return min(timeit.repeat(lambda: page(*candidate), number=20, repeat=5)) / 20
+
+    table = Table("A page of 20 rows from the middle", ["Statement", "By the key, µs", "By index, µs"])
+    for is_prepared, name in [(True, "prepared"), (False, "planned each time")]:
+        ours, theirs = ("dated", is_prepared), ("stored", is_prepared)
+        times = interleave("pages", [ours, theirs], measure, context.rounds(41))
+        table.rows.append([name, *(f"{1e6 * time:,.0f}" for time in medians(times).values())])
+        context.report.at_most(
+            f"A page, {name}, against an index on `(created_at, id)`",
+            ratio(times[ours], times[theirs]),
+            1.1,
+        )
+    context.report.tables.append(table)
+    connection.execute("DROP TABLE keyed CASCADE")
 
 
 def run(context: Context) -> None:
@@ -40,7 +79,6 @@ def run(context: Context) -> None:
         return sum(seconds(connection, queries[name]) for _ in range(repeats)) / repeats
 
     times = medians(interleave("ranges", list(queries), measure, context.rounds(15)))
-    connection.execute("DROP TABLE log")
 
     report = context.report
     table = Table(f"One hour (3,600 rows) out of {rows:,}", ["By", "Milliseconds"])
@@ -50,6 +88,8 @@ def run(context: Context) -> None:
         report.at_least(
             f"An hour by {name}, against {BY_COLUMN}", times[BY_COLUMN] / times[name], 0.8
         )
+    time_pages(context, connection, rows // 2)
+    connection.execute("DROP TABLE log CASCADE")
 
 
 def run_planning(context: Context) -> None:

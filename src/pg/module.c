@@ -3,7 +3,7 @@
 
 #include "fmgr.h"
 
-#include "pg/planner/planner.h"
+#include "pg/planner/hook.h"
 #include "pg/snowflake/holders.h"
 #include "pg/snowflake/reservations.h"
 #include "pg/snowflake/settings.h"
@@ -21,5 +21,5 @@ _PG_init(void)
 
 	define_settings();
 	reserve_segments(segments);
-	install_planner_hook();
+	install_planner_hooks();
 }

@@ -44,11 +44,14 @@ def assert_exhaustive_and_clean(report):
     assert int(re.search(r"(\d+) states, stored", report)[1]) > 100_000
 
 
-def test_ids_are_unique_and_in_order_whatever_the_clock_and_crashes_do(search):
-    report = search("")
-    assert_exhaustive_and_clean(report)
+def test_ids_are_unique_and_in_order_through_bad_clocks_crashes_and_overwrites(search):
+    unreached = []
+    for macros in ("", OVERWRITTEN):
+        report = search(macros)
+        assert_exhaustive_and_clean(report)
+        unreached.append(set(re.findall(r'pml:(\d+), state \d+, "(.*)"', report)))
     # A branch that is never taken would prove nothing. The processes loop, so they have no end.
-    assert set(re.findall(r'state \d+, "(.*)"', report)) == {"-end-"}
+    assert {statement for _, statement in set.intersection(*unreached)} == {"-end-"}
 
 
 @pytest.mark.parametrize(
@@ -58,10 +61,6 @@ def test_ids_are_unique_and_in_order_whatever_the_clock_and_crashes_do(search):
 )
 def test_ids_are_unique_and_in_order_at_other_sizes(search, macros):
     assert_exhaustive_and_clean(search(macros))
-
-
-def test_overwritten_fence_is_repaired_by_the_next_id(search):
-    assert_exhaustive_and_clean(search(OVERWRITTEN))
 
 
 def test_sound_clock_never_gives_a_skew_error(search):

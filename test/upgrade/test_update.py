@@ -189,6 +189,7 @@ def test_old_migration_takes_writes_and_is_undone(server, old_library, install, 
 @pytest.mark.parametrize("scheme", ["uuidv7", "snowflake"])
 def test_dump_of_an_old_migration_restores_and_is_undone(server, old_library, install, scheme):
     with server.connect(user="app") as app:
+        app.execute("CREATE EXTENSION timeid")
         begin_old_migration(app, scheme)
     dump = server.run("pg_dump")
     install("new")

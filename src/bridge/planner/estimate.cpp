@@ -6,13 +6,50 @@
 using namespace timeid;
 using namespace timeid::bridge;
 
-double core_uuid_point(const unsigned char* id) noexcept {
-    // The version comes between the milliseconds and their fraction.
-    const auto ticks = static_cast<std::uint64_t>(uuid(id).payload() >> 62);
-    return static_cast<double>(ticks) / 4096;
+namespace {
+
+estimate::Span to_core(TimeidSpan span) noexcept {
+    return {span.lower, span.upper};
 }
 
-double core_share_below(const double* histogram, size_t size, double added, double bound) noexcept {
-    const auto now = static_cast<double>(unix_ms(to_instant(read_clock())));
-    return estimate::share_below({histogram, size}, added, now, bound);
+estimate::Histogram to_core(const TimeidHistogram* histogram) noexcept {
+    return {{histogram->timed, histogram->timed_count},
+            {histogram->timeless, histogram->timeless_count},
+            histogram->added,
+            core_present_point()};
+}
+
+}  // namespace
+
+bool core_uuid_point(const unsigned char* id, double* point) noexcept {
+    // The version comes between the milliseconds and their fraction.
+    const auto ticks = static_cast<std::uint64_t>(uuid(id).payload() >> 62);
+    *point = static_cast<double>(ticks) / 4096;
+    return uuid(id).version() == 7;
+}
+
+double core_present_point(void) noexcept {
+    return static_cast<double>(unix_ms(to_instant(read_clock())));
+}
+
+bool core_span_to_sample(const TimeidHistogram* histogram, TimeidSpan span,
+                         TimeidSpan* out) noexcept {
+    const auto wanted = estimate::span_to_sample(to_core(histogram), to_core(span));
+    if (wanted) {
+        *out = {wanted->lower, wanted->upper};
+    }
+    return wanted.has_value();
+}
+
+double core_timed_share(const TimeidHistogram* histogram, TimeidSpan span,
+                        const TimeidSample* sample) noexcept {
+    std::optional<estimate::Sample> counted;
+    if (sample != nullptr) {
+        counted = {sample->share, to_core(sample->covered), sample->reached};
+    }
+    return estimate::timed_share(to_core(histogram), to_core(span), counted);
+}
+
+double core_timeless_share(const TimeidHistogram* histogram, TimeidSpan span) noexcept {
+    return estimate::timeless_share(to_core(histogram), to_core(span));
 }

@@ -1,12 +1,42 @@
+/* core/planner/estimate.hpp explains the types. */
 #ifndef TIMEID_BRIDGE_PLANNER_ESTIMATE_H
 #define TIMEID_BRIDGE_PLANNER_ESTIMATE_H
 
 #include "bridge/support/api.h"
 
-/* A UUID's place on the axis that the next function works on: its Unix milliseconds, and more. */
-CORE_API double core_uuid_point(const unsigned char* id) CORE_NOEXCEPT;
+typedef struct TimeidSpan {
+    double lower;
+    double upper;
+} TimeidSpan;
 
-CORE_API double core_share_below(const double* histogram, size_t size, double added,
-                                 double bound) CORE_NOEXCEPT;
+typedef struct TimeidHistogram {
+    const double* timed;
+    size_t timed_count;
+    const double* timeless;
+    size_t timeless_count;
+    double added;
+} TimeidHistogram;
+
+typedef struct TimeidSample {
+    double share;
+    TimeidSpan covered;
+    double reached;
+} TimeidSample;
+
+/* Any UUID has a point. Returns whether it is a UUIDv7. */
+CORE_API bool core_uuid_point(const unsigned char* id, double* point) CORE_NOEXCEPT;
+
+CORE_API double core_present_point(void) CORE_NOEXCEPT;
+
+/* False if no sample is needed. */
+CORE_API bool core_span_to_sample(const TimeidHistogram* histogram, TimeidSpan span,
+                                  TimeidSpan* out) CORE_NOEXCEPT;
+
+/* `sample` may be NULL. */
+CORE_API double core_timed_share(const TimeidHistogram* histogram, TimeidSpan span,
+                                 const TimeidSample* sample) CORE_NOEXCEPT;
+
+CORE_API double core_timeless_share(const TimeidHistogram* histogram,
+                                    TimeidSpan span) CORE_NOEXCEPT;
 
 #endif

@@ -1,15 +1,39 @@
-// How many of a table's keys lie below a bound. PostgreSQL cannot tell within a bucket of a uuid
-// histogram, where an hour of a large table always falls.
+// How many of a table's uuid keys lie in a span. PostgreSQL cannot tell within a bucket of its
+// histogram, where an hour of a large table always falls, nor which keys have a time.
 #pragma once
 
+#include <optional>
 #include <span>
 
 namespace timeid::estimate {
 
-/// Keys are points on one axis, such as their first 64 bits. `histogram` has two or more, rising,
-/// with as many keys between each two. `added` is the share of the table that has been written
-/// since it was taken; those keys are spread from its end to `now`.
-double share_below(std::span<const double> histogram, double added, double now,
-                   double bound) noexcept;
+/// Keys are points on one axis: their first 48 bits, which for a UUIDv7 are Unix milliseconds.
+struct Span {
+    double lower;
+    double upper;
+};
+
+/// Each point stands for as many keys as any other.
+struct Histogram {
+    std::span<const double> timed;     ///< the UUIDv7s, rising
+    std::span<const double> timeless;  ///< the others, rising
+    double added;  ///< the share of the table that was written since; taken to be UUIDv7s
+    double now;
+};
+
+/// The newest UUIDv7s of a span, as far as they were counted.
+struct Sample {
+    double share;
+    Span covered;    ///< by those UUIDv7s
+    double reached;  ///< the key at which counting stopped; minus infinity if it did not
+};
+
+/// What to count where the histogram has too few UUIDv7s among its other keys.
+std::optional<Span> span_to_sample(const Histogram& histogram, Span span) noexcept;
+
+double timed_share(const Histogram& histogram, Span span,
+                   const std::optional<Sample>& sample = std::nullopt) noexcept;
+
+double timeless_share(const Histogram& histogram, Span span) noexcept;
 
 }  // namespace timeid::estimate

@@ -439,7 +439,7 @@ role_of(Node *node, const Scope *scope)
 		case T_Var:
 			return role_of_var((Var *) node, scope);
 		case T_Param:
-			return ((Param *) node)->paramkind == PARAM_SUBLINK
+			return ((Param *) node)->paramkind == PARAM_SUBLINK && scope->sublink != NULL
 					   ? role_of_output(scope->sublink, (AttrNumber) ((Param *) node)->paramid,
 										scope)
 					   : ROLE_INPUT;

@@ -2,11 +2,13 @@
  * The bounds of key ranges. An id's time is a whole millisecond, so comparing it with a time is
  * comparing the id with the first key of that time rounded up.
  *
- * None of these raises an error, which lets them be LEAKPROOF, and so work under row security.
+ * Those that raise no error are LEAKPROOF, and so serve a join under row security.
  */
 #include "postgres.h"
 
 #include "utils/date.h"
+#include "utils/fmgrprotos.h"
+#include "utils/rangetypes.h"
 #include "utils/timestamp.h"
 
 #include "bridge/ids/uuidv7.h"
@@ -19,9 +21,14 @@ PG_FUNCTION_INFO_V1(timeid_last_snowflake_before);
 PG_FUNCTION_INFO_V1(timeid_just_after);
 PG_FUNCTION_INFO_V1(timeid_timestamp_as_timestamptz);
 PG_FUNCTION_INFO_V1(timeid_date_as_timestamptz);
-PG_FUNCTION_INFO_V1(timeid_any_bigint);
+PG_FUNCTION_INFO_V1(timeid_range_bound);
+PG_FUNCTION_INFO_V1(timeid_midnight);
 PG_FUNCTION_INFO_V1(timeid_uuid_created_in);
 PG_FUNCTION_INFO_V1(timeid_snowflake_created_in);
+
+/* In days since 2000. A UUIDv7's time is between 1970 and 10889. */
+#define DAY_BEFORE_ALL_IDS (-31 * 366)
+#define DAY_AFTER_ALL_IDS (9000 * 366)
 
 static int64
 round_up_to_unix_ms(TimestampTz time)
@@ -71,13 +78,16 @@ timeid_last_snowflake_before(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(first_snowflake_from(PG_GETARG_TIMESTAMPTZ(0), &id) ? id - 1 : PG_INT64_MAX);
 }
 
+static TimestampTz
+just_after(TimestampTz time)
+{
+	return IS_VALID_TIMESTAMP(time) && IS_VALID_TIMESTAMP(time + 1) ? time + 1 : time;
+}
+
 Datum
 timeid_just_after(PG_FUNCTION_ARGS)
 {
-	TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
-
-	PG_RETURN_TIMESTAMPTZ(IS_VALID_TIMESTAMP(time) && IS_VALID_TIMESTAMP(time + 1) ? time + 1
-																				   : time);
+	PG_RETURN_TIMESTAMPTZ(just_after(PG_GETARG_TIMESTAMPTZ(0)));
 }
 
 Datum
@@ -93,15 +103,54 @@ timeid_date_as_timestamptz(PG_FUNCTION_ARGS)
 }
 
 Datum
-timeid_any_bigint(PG_FUNCTION_ARGS)
+timeid_range_bound(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(true);
+	RangeType *range = PG_GETARG_RANGE_P(0);
+	bool is_upper = PG_GETARG_BOOL(1);
+	RangeBound lower;
+	RangeBound upper;
+	RangeBound *bound = is_upper ? &upper : &lower;
+	bool is_empty;
+
+	range_deserialize(range_get_typcache(fcinfo, RangeTypeGetOid(range)), range, &lower, &upper,
+					  &is_empty);
+	if (is_empty)
+		PG_RETURN_NULL();
+	if (bound->infinite)
+		PG_RETURN_TIMESTAMPTZ(is_upper ? DT_NOEND : DT_NOBEGIN);
+	if (bound->inclusive == is_upper)
+		PG_RETURN_TIMESTAMPTZ(just_after(DatumGetTimestampTz(bound->val)));
+	return bound->val;
 }
 
 /*
- * id_created_in(), where the planner has not made a range of it. As in a range, one bound that
- * excludes the id makes it false even if the other is NULL.
+ * When the clocks go back around midnight, a day can begin twice. So this reads midnight with the
+ * offsets of the days around it too, and takes the earliest or the latest.
  */
+Datum
+timeid_midnight(PG_FUNCTION_ARGS)
+{
+	int64 day = (int64) PG_GETARG_DATEADT(0) + PG_GETARG_INT32(1);
+	bool is_latest = PG_GETARG_BOOL(2);
+	TimestampTz result = is_latest ? DT_NOBEGIN : DT_NOEND;
+
+	if (day < DAY_BEFORE_ALL_IDS || day > DAY_AFTER_ALL_IDS)
+		PG_RETURN_TIMESTAMPTZ(day < 0 ? DT_NOBEGIN : DT_NOEND);
+
+	for (int64 shift = -1; shift <= 1; shift++)
+	{
+		Datum local = TimestampGetDatum((day + shift) * USECS_PER_DAY);
+		Datum absolute = PG_NARGS() > 3
+							 ? DirectFunctionCall2(timestamp_zone, PG_GETARG_DATUM(3), local)
+							 : DirectFunctionCall1(timestamp_timestamptz, local);
+		TimestampTz midnight = DatumGetTimestampTz(absolute) - shift * USECS_PER_DAY;
+
+		result = is_latest ? Max(result, midnight) : Min(result, midnight);
+	}
+	PG_RETURN_TIMESTAMPTZ(result);
+}
+
+/* As in a comparison, one bound that excludes the id makes it false even if the other is NULL. */
 static Datum
 is_between_arguments(FunctionCallInfo fcinfo, int64 unix_ms, bool has_since)
 {

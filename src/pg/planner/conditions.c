@@ -1,9 +1,3 @@
-/*
- * Turns a comparison of a key's time into a range of keys.
- *
- * The two are true for the same rows, but one may be NULL where the other is false. So this goes
- * through AND and OR only, from the top of a condition.
- */
 #include "postgres.h"
 
 #include "access/nbtree.h"
@@ -13,176 +7,227 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "pg/planner/planner.h"
+#include "pg/planner/conditions.h"
+#include "pg/support/compat_planner.h"
 
-typedef struct Rewrite
+/* left <strategy> right */
+typedef struct Comparison
 {
-	PlannerInfo *root;
-	Index relid;
-	bool keeps_comparisons; /* for the user's own indexes, constraints and partition keys */
-	List *timed_keys;
-} Rewrite;
+	Node *left;
+	int strategy;
+	Node *right;
+} Comparison;
 
+/* Whether it has one value throughout a scan of the key's table. */
 static bool
-read_comparison(Node *node, Index relid, Comparison *comparison)
-{
-	bool is_on_right;
-	Bitmapset *own_columns = NULL;
-
-	if (!is_opclause(node) || list_length(((OpExpr *) node)->args) != 2)
-		return false;
-	comparison->key = key_of_time(get_leftop(node), relid);
-	is_on_right = comparison->key == NULL;
-	if (is_on_right && (comparison->key = key_of_time(get_rightop(node), relid)) == NULL)
-		return false;
-
-	comparison->time = (Expr *) (is_on_right ? get_leftop(node) : get_rightop(node));
-	comparison->strategy =
-		get_op_opfamily_strategy(((OpExpr *) node)->opno, btree_family(TIMESTAMPTZOID));
-	if (comparison->strategy == InvalidStrategy)
-		return false;
-	if (is_on_right)
-		comparison->strategy = BTCommuteStrategyNumber(comparison->strategy);
-
-	pull_varattnos((Node *) comparison->time, relid, &own_columns);
-	return own_columns == NULL && !contain_volatile_functions((Node *) comparison->time) &&
-		   !contain_subplans((Node *) comparison->time);
-}
-
-static bool
-has_lower_bound(List *clauses, Index relid, Expr *key)
+is_fixed(const TimeKey *key, Node *value)
 {
 	ListCell *cell;
-	Comparison other;
 
-	foreach (cell, clauses)
+	foreach (cell, pull_var_clause(value, PVC_INCLUDE_PLACEHOLDERS))
 	{
-		if (read_comparison(lfirst(cell), relid, &other) &&
-			other.strategy >= BTEqualStrategyNumber && equal(other.key, key))
-			return true;
+		Var *column = lfirst(cell);
+
+		if (!IsA(column, Var) || (Index) column->varno == key->rel->relid)
+			return false;
 	}
-	return false;
+	return !contain_volatile_functions(value) && !contain_subplans(value);
 }
 
+/* False unless it is one of the type's usual comparisons, with a fixed value. That goes right. */
 static bool
-must_keep(const Rewrite *rewrite, List *clauses, Comparison comparison)
+read_comparison(const TimeKey *key, Oid type, Oid operator, Node * left, Node *right,
+				Comparison *comparison)
 {
-	/* An equality can be hashed and merged. A negative bigint must still raise its error. */
-	return rewrite->keeps_comparisons || comparison.strategy == BTEqualStrategyNumber ||
-		   (exprType((Node *) comparison.key) == INT8OID &&
-			!has_lower_bound(clauses, rewrite->relid, comparison.key));
+	int strategy = get_op_opfamily_strategy(operator, btree_family(type));
+
+	if (strategy == InvalidStrategy)
+		return false;
+	if (is_fixed(key, right))
+		*comparison = (Comparison){left, strategy, right};
+	else if (is_fixed(key, left))
+		*comparison = (Comparison){right, BTCommuteStrategyNumber(strategy), left};
+	else
+		return false;
+	return true;
 }
 
-static List *rewrite_clauses(const Rewrite *rewrite, List *clauses);
-
-static Node *
-rewrite_alternatives(const Rewrite *rewrite, BoolExpr *either)
-{
-	List *arms = NIL;
-	ListCell *cell;
-
-	foreach (cell, either->args)
-	{
-		List *clauses = is_andclause(lfirst(cell)) ? ((BoolExpr *) lfirst(cell))->args
-												   : list_make1(lfirst(cell));
-
-		arms = lappend(arms, make_ands_explicit(rewrite_clauses(rewrite, clauses)));
-	}
-	return (Node *) make_orclause(arms);
-}
-
+/* NIL unless it is a call of that function. */
 static List *
-rewrite_clauses(const Rewrite *rewrite, List *clauses)
+arguments_of(Node *node, Oid function)
 {
-	List *result = NIL;
-	ListCell *cell;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid == function)
+		return ((FuncExpr *) node)->args;
+	if (IsA(node, OpExpr) && get_opcode(((OpExpr *) node)->opno) == function)
+		return ((OpExpr *) node)->args;
+	return NIL;
+}
 
-	check_stack_depth();
-	foreach (cell, clauses)
-	{
-		Node *clause = lfirst(cell);
-		Comparison comparison;
+/* time::date, or (time AT TIME ZONE zone)::date */
+static bool
+is_date(const TimeKey *key, Node *node, Expr **zone)
+{
+	List *arguments = arguments_of(node, DATE_OF_TIMESTAMPTZ);
 
-		if (is_orclause(clause))
-			result = lappend(result, rewrite_alternatives(rewrite, (BoolExpr *) clause));
-		else if (!read_comparison(clause, rewrite->relid, &comparison))
-			result = lappend(result, clause);
-		else
-		{
-			bool is_kept = must_keep(rewrite, clauses, comparison);
-			List *range = key_range(rewrite->root, comparison, is_kept);
+	*zone = NULL;
+	if (arguments != NIL)
+		return is_time(key, linitial(arguments));
 
-			result = list_concat_unique(result, range);
-			if (is_kept || range == NIL)
-				result = lappend(result, clause);
-		}
-	}
-	return result;
+	arguments = arguments_of(node, DATE_OF_TIMESTAMP);
+	if (arguments != NIL)
+		arguments = arguments_of(linitial(arguments), TIMESTAMPTZ_AT_TIME_ZONE);
+	if (arguments == NIL)
+		return false;
+	*zone = linitial(arguments);
+	return is_time(key, lsecond(arguments)) && is_fixed(key, (Node *) *zone);
+}
+
+static bool
+read_time_comparison(const TimeKey *key, Oid operator, Node * left, Node *right, KeyRange *range)
+{
+	Comparison found;
+	Expr *zone;
+
+	if (!read_comparison(key, TIMESTAMPTZOID, operator, left, right, &found))
+		return false;
+	if (is_time(key, found.left))
+		return narrow_by_time(key, range, found.strategy, (Expr *) found.right);
+	return is_date(key, found.left, &zone) &&
+		   narrow_by_date(key, range, found.strategy, (Expr *) found.right, zone);
 }
 
 static void
-rewrite_condition(Rewrite *rewrite, Node **condition, bool filters_relation)
+read_key_comparison(const TimeKey *key, Oid operator, Node * left, Node *right, KeyRange *range)
 {
-	ListCell *cell;
+	Comparison found;
 
-	*condition = (Node *) rewrite_clauses(rewrite, (List *) *condition);
-	foreach (cell, filters_relation ? (List *) *condition : NIL)
+	if (read_comparison(key, key->type, operator, left, right, &found) && is_key(key, found.left))
+		narrow_by_key(key, range, found.strategy, (Expr *) found.right);
+}
+
+static bool
+read_containment(const TimeKey *key, Node *element, Node *times, KeyRange *range)
+{
+	return is_time(key, element) && is_fixed(key, times) &&
+		   narrow_by_tstzrange(key, range, (Expr *) times);
+}
+
+static bool
+read_operator(const TimeKey *key, OpExpr *condition, KeyRange *range)
+{
+	Node *left = linitial(condition->args);
+	Node *right = lsecond(condition->args);
+
+	switch (get_opcode(condition->opno))
 	{
-		Expr *key = key_required_to_have_time(lfirst(cell), rewrite->relid);
-
-		if (key != NULL)
-			rewrite->timed_keys = lappend(rewrite->timed_keys, key);
+		case F_ELEM_CONTAINED_BY_RANGE:
+			return read_containment(key, left, right, range);
+		case F_RANGE_CONTAINS_ELEM:
+			return read_containment(key, right, left, range);
+		default:
+			return read_time_comparison(key, condition->opno, left, right, range);
 	}
 }
 
-/* Returns whether the relation is in this part of the tree. */
+/* (time, x) > (a, b) is true where time > a, or where time = a and x > b. */
 static bool
-rewrite_join_tree(Rewrite *rewrite, Node *node)
+read_row_comparison(const TimeKey *key, RowCompareExpr *rows, KeyRange *range)
 {
-	bool is_here = false;
-	ListCell *cell;
+	Comparison first;
+	KeyRange alternatives[2] = {0};
+	KeyRange *tie = &alternatives[1];
+	int strictly;
 
+	if (!read_comparison(key, TIMESTAMPTZOID, linitial_oid(rows->opnos), linitial(rows->largs),
+						 linitial(rows->rargs), &first) ||
+		!is_time(key, first.left))
+		return false;
+
+	strictly =
+		first.strategy < BTEqualStrategyNumber ? BTLessStrategyNumber : BTGreaterStrategyNumber;
+	if (!narrow_by_time(key, &alternatives[0], strictly, (Expr *) first.right) ||
+		!narrow_by_time(key, tie, BTEqualStrategyNumber, (Expr *) first.right))
+		return false;
+	/* A third column could let an equal key pass. */
+	if (list_length(rows->opnos) == 2)
+		read_key_comparison(key, lsecond_oid(rows->opnos), lsecond(rows->largs),
+							lsecond(rows->rargs), tie);
+	narrow_by_either(key, range, alternatives, 2);
+	return true;
+}
+
+static bool
+read_created_in(const TimeKey *key, List *arguments, KeyRange *range)
+{
+	Expr *since = lsecond(arguments);
+	Expr *until = lthird(arguments);
+	bool has_since;
+	bool has_until;
+
+	has_since = is_fixed(key, (Node *) since) &&
+				narrow_by_time(key, range, BTGreaterEqualStrategyNumber, since);
+	has_until =
+		is_fixed(key, (Node *) until) && narrow_by_time(key, range, BTLessStrategyNumber, until);
+	return has_since && has_until;
+}
+
+static bool
+is_binary_operator(Node *node)
+{
+	return is_opclause(node) && list_length(((OpExpr *) node)->args) == 2;
+}
+
+/* An index cannot see a comparison of the key inside an OR, so here those count too. */
+static void
+read_alternatives(const TimeKey *key, List *arms, KeyRange *range)
+{
+	KeyRange *alternatives = palloc0(list_length(arms) * sizeof(KeyRange));
+
+	for (int i = 0; i < list_length(arms); i++)
+	{
+		ListCell *cell;
+
+		foreach (cell, make_ands_implicit(list_nth(arms, i)))
+		{
+			OpExpr *condition = lfirst(cell);
+
+			if (!read_condition(key, (Node *) condition, &alternatives[i]) &&
+				is_binary_operator((Node *) condition))
+				read_key_comparison(key, condition->opno, linitial(condition->args),
+									lsecond(condition->args), &alternatives[i]);
+		}
+	}
+	narrow_by_either(key, range, alternatives, list_length(arms));
+}
+
+bool
+read_condition(const TimeKey *key, Node *condition, KeyRange *range)
+{
 	check_stack_depth();
-	if (IsA(node, RangeTblRef))
-		return (Index) ((RangeTblRef *) node)->rtindex == rewrite->relid;
-
-	if (IsA(node, FromExpr))
+	if (is_orclause(condition))
 	{
-		foreach (cell, ((FromExpr *) node)->fromlist)
-			is_here |= rewrite_join_tree(rewrite, lfirst(cell));
-		rewrite_condition(rewrite, &((FromExpr *) node)->quals, is_here);
+		read_alternatives(key, ((BoolExpr *) condition)->args, range);
+		return false;
 	}
-	else
-	{
-		JoinExpr *join = castNode(JoinExpr, node);
-
-		is_here = rewrite_join_tree(rewrite, join->larg);
-		is_here |= rewrite_join_tree(rewrite, join->rarg);
-		/* A full join can take no condition that it cannot hash or merge. */
-		if (join->jointype != JOIN_FULL)
-			rewrite_condition(rewrite, &join->quals, is_here && !IS_OUTER_JOIN(join->jointype));
-	}
-	return is_here;
+	if (is_binary_operator(condition))
+		return read_operator(key, (OpExpr *) condition, range);
+	if (IsA(condition, RowCompareExpr))
+		return read_row_comparison(key, (RowCompareExpr *) condition, range);
+	if (is_created_in(key, condition))
+		return read_created_in(key, ((FuncExpr *) condition)->args, range);
+	if (!requires_time(key, condition))
+		return false;
+	range->has_time = true;
+	return true;
 }
 
 List *
-add_key_ranges(PlannerInfo *root, RelOptInfo *rel)
+implied_clauses(const TimeKey *key, const RestrictInfo *info)
 {
-	RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
-	Rewrite rewrite = {root, rel->relid, entry->inh, NIL};
-	ListCell *cell;
+	KeyRange range = {0};
 
-	foreach (cell, rel->indexlist)
-	{
-		IndexOptInfo *index = lfirst(cell);
-
-		rewrite.keeps_comparisons |= index->indexprs != NIL || index->indpred != NIL;
-	}
-	rewrite_join_tree(&rewrite, (Node *) root->parse->jointree);
-	foreach (cell, entry->securityQuals)
-		rewrite_condition(&rewrite, (Node **) &lfirst(cell), true);
-	return rewrite.timed_keys;
+	read_condition(key, (Node *) info->clause, &range);
+	return range_clauses(key, &range, info);
 }

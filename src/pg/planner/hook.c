@@ -1,35 +1,34 @@
+/*
+ * Lets the planner use a key for extract_timestamp(key).
+ *
+ * The query is never rewritten. PostgreSQL makes its own paths, we add some that go through the
+ * key, and it chooses by cost. Ours keep the user's conditions as filters, so a key range only has
+ * to include the right rows.
+ */
 #include "postgres.h"
 
-#include "fmgr.h"
+#include "catalog/pg_class.h"
 #include "nodes/supportnodes.h"
+#include "optimizer/paths.h"
 #include "optimizer/planmain.h"
 
-#include "pg/planner/planner.h"
+#include "pg/planner/hook.h"
+#include "pg/planner/paths.h"
+#include "pg/planner/pruning.h"
 #include "pg/snowflake/settings.h"
+#include "pg/support/compat_planner.h"
 
 PG_FUNCTION_INFO_V1(timeid_time_support);
+PG_FUNCTION_INFO_V1(timeid_created_in_support);
 
-static void
-plan_by_key(PlannerInfo *root, RelOptInfo *rel)
-{
-	/* A partition inherits what was done for its parent. CREATE INDEX has no join tree. */
-	if (root->glob->invalItems != NIL && enable_key_ranges && rel->reloptkind == RELOPT_BASEREL &&
-		root->parse->jointree != NULL)
-		order_by_key(root, rel, add_key_ranges(root, rel));
-}
-
-void
-install_planner_hook(void)
-{
-	install_table_hook(plan_by_key);
-}
+static set_rel_pathlist_hook_type next_pathlist_hook = NULL;
 
 /*
- * Being asked loads this library, in time for the hook of that same query. It also leaves a mark in
- * invalItems, which at that point is empty for most other queries: those cost the hook nothing.
+ * Being asked loads this library, in time for the hooks of that same query. It also leaves a mark
+ * in invalItems, which at that point is empty for most other queries: those cost the hooks nothing.
  */
-Datum
-timeid_time_support(PG_FUNCTION_ARGS)
+static Datum
+mark_query(PG_FUNCTION_ARGS)
 {
 	SupportRequestSimplify *request = (SupportRequestSimplify *) PG_GETARG_POINTER(0);
 
@@ -38,4 +37,55 @@ timeid_time_support(PG_FUNCTION_ARGS)
 		request->root->glob != NULL)
 		record_plan_function_dependency(request->root, request->fcall->funcid);
 	PG_RETURN_POINTER(NULL);
+}
+
+static bool
+is_marked(const PlannerInfo *root)
+{
+	/* CREATE INDEX and CLUSTER plan with no join tree. */
+	return root->glob->invalItems != NIL && root->parse->jointree != NULL;
+}
+
+/* keys.c knows our functions by these two names. */
+Datum
+timeid_time_support(PG_FUNCTION_ARGS)
+{
+	return mark_query(fcinfo);
+}
+
+Datum
+timeid_created_in_support(PG_FUNCTION_ARGS)
+{
+	return mark_query(fcinfo);
+}
+
+static void
+before_conditions(PlannerInfo *root, RelOptInfo *rel)
+{
+	if (is_marked(root))
+		add_constant_ranges(root, rel);
+}
+
+static void
+after_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *entry)
+{
+	if (is_marked(root) && entry->rtekind == RTE_RELATION && !IS_DUMMY_REL(rel))
+	{
+		if (rel->part_scheme != NULL)
+			add_run_time_ranges(root, rel);
+		else if (!entry->inh && entry->relkind != RELKIND_FOREIGN_TABLE &&
+				 entry->tablesample == NULL)
+			add_key_paths(root, rel);
+	}
+	/* Last, so that another extension sees our paths. */
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, relid, entry);
+}
+
+void
+install_planner_hooks(void)
+{
+	install_table_hook(before_conditions);
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = after_paths;
 }

@@ -1,120 +1,295 @@
-/*
- * Sorts by the key in place of its time. That only breaks ties, so it is right where no other sort
- * column would break them. min() and max() are planned as such a sort.
- */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_clause.h"
-#include "parser/parse_oper.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
-#include "utils/typcache.h"
 
-#include "pg/planner/planner.h"
+#include "pg/planner/order.h"
+#include "pg/planner/scans.h"
+#include "pg/support/compat.h"
+#include "pg/support/compat_planner.h"
 
-/* 1 or -1 for the type's usual order, and 0 for any other. */
-static int
-direction(const SortGroupClause *sort, Oid type)
+/* Two estimates of the same rows may differ by this factor. */
+#define ESTIMATE_NOISE 1.2
+
+/* A column of the order that the query wants. */
+typedef struct SortColumn
 {
-	TypeCacheEntry *operators = lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+	PathKey *pathkey; /* NULL if there is none */
+	EquivalenceMember *member;
+} SortColumn;
 
-	return (sort->sortop == operators->lt_opr) - (sort->sortop == operators->gt_opr);
-}
-
-static List *
-keys_with_checked_time(PlannerInfo *root, Index relid)
+typedef struct TimeOrder
 {
-	RangeTblEntry *entry = planner_rt_fetch(relid, root);
-	Relation table = table_open(entry->relid, NoLock);
-	TupleConstr *constraints = RelationGetDescr(table)->constr;
-	List *keys = NIL;
+	const TimeKey *key;
+	SortColumn by_time;
+	SortColumn by_key;
+	bool is_never_null;
+} TimeOrder;
 
-	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
-	{
-		ConstrCheck *check = &constraints->check[i];
-		Node *condition = stringToNode(check->ccbin);
-		Expr *key;
-
-		ChangeVarNodes(condition, 1, (int) relid, 0);
-		key = key_required_to_have_time(condition, relid);
-		if (key != NULL && check->ccvalid && !(check->ccnoinherit && entry->inh))
-			keys = lappend(keys, key);
-	}
-	table_close(table, NoLock);
-	return keys;
-}
-
-/* A UUID of another version lies among the others, while its NULL time sorts at one end. */
-static bool
-always_has_time(PlannerInfo *root, Index relid, Expr *key, List *timed_keys)
+static SortColumn
+find_sort_column(const TimeKey *key, bool (*matches)(const TimeKey *, Node *))
 {
+	ListCell *sort;
 	ListCell *cell;
 
-	if (exprType((Node *) key) == INT8OID)
-		return true;
-	foreach (cell, list_concat(keys_with_checked_time(root, relid), timed_keys))
+	foreach (sort, key->root->query_pathkeys)
 	{
-		if (is_same_column(lfirst(cell), (Node *) key, relid))
-			return true;
+		PathKey *pathkey = lfirst(sort);
+
+		foreach (cell, equivalence_members(pathkey->pk_eclass, key->rel))
+		{
+			EquivalenceMember *member = lfirst(cell);
+
+			if (bms_equal(member->em_relids, key->rel->relids) &&
+				matches(key, (Node *) member->em_expr))
+				return (SortColumn){pathkey, member};
+		}
+	}
+	return (SortColumn){0};
+}
+
+static bool
+checks_time(const TimeKey *key, const TupleConstr *constraints)
+{
+	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
+	{
+		Node *check;
+		ListCell *cell;
+
+		if (!constraints->check[i].ccvalid)
+			continue;
+		check = stringToNode(constraints->check[i].ccbin);
+		ChangeVarNodes(check, 1, (int) key->rel->relid, 0);
+		foreach (cell, make_ands_implicit((Expr *) check))
+		{
+			if (requires_time(key, lfirst(cell)))
+				return true;
+		}
 	}
 	return false;
 }
 
-static SortGroupClause *
-sort_by_key(PlannerInfo *root, SortGroupClause *by_time, Expr *key)
+/* A UUID of another version lies among the others, while its NULL time sorts at one end. */
+static bool
+sorts_like_its_time(const TimeKey *key, const KeyRange *range, bool *never_null)
 {
-	SortGroupClause *by_key = copyObject(by_time);
-	TargetEntry *column = makeTargetEntry(
-		copyObject(key), (AttrNumber) (list_length(root->processed_tlist) + 1), NULL, true);
-	Oid less;
-	Oid greater;
+	Relation table;
+	bool sorts_alike;
 
-	root->processed_tlist = lappend(root->processed_tlist, column);
-	by_key->tleSortGroupRef = assignSortGroupRef(column, root->processed_tlist);
-	get_sort_group_operators(exprType((Node *) key), true, true, true, &less, &by_key->eqop,
-							 &greater, &by_key->hashable);
-	by_key->sortop = direction(by_time, TIMESTAMPTZOID) > 0 ? less : greater;
-	return by_key;
+	*never_null = range->has_time;
+	if (range->has_time)
+		return true;
+
+	table = table_open(planner_rt_fetch(key->rel->relid, key->root)->relid, NoLock);
+	*never_null = is_never_null(RelationGetDescr(table), key->attnum - 1);
+	sorts_alike = key->type == INT8OID || checks_time(key, RelationGetDescr(table)->constr);
+	table_close(table, NoLock);
+	return sorts_alike;
 }
 
-static bool
-sorts_rows_as_they_are(const Query *query)
+static void *
+copy_array(const void *array, int count, size_t item_size)
 {
-	return !query->hasAggs && !query->hasWindowFuncs && query->groupClause == NIL &&
-		   query->groupingSets == NIL && query->havingQual == NULL &&
-		   query->distinctClause == NIL && query->limitOption != LIMIT_OPTION_WITH_TIES;
+	return memcpy(palloc(count * item_size), array, count * item_size);
+}
+
+/* The order of the index if it had `column` in the key's place. */
+static List *
+pathkeys_with(const TimeOrder *order, const IndexOptInfo *index, SortColumn column,
+			  ScanDirection direction)
+{
+	int place = place_in_index(order->key, index);
+	int count = index->nkeycolumns;
+	IndexOptInfo changed = *index;
+
+	if (column.pathkey != NULL)
+	{
+		changed.indextlist = list_copy(index->indextlist);
+		lfirst(list_nth_cell(changed.indextlist, place)) =
+			makeTargetEntry(column.member->em_expr, (AttrNumber) (place + 1), NULL, false);
+		changed.opcintype = copy_array(index->opcintype, count, sizeof(Oid));
+		changed.opcintype[place] = column.member->em_datatype;
+		changed.sortopfamily = copy_array(index->sortopfamily, count, sizeof(Oid));
+		changed.sortopfamily[place] = btree_family(column.member->em_datatype);
+		changed.nulls_first = copy_array(index->nulls_first, count, sizeof(bool));
+		if (order->is_never_null)
+			changed.nulls_first[place] =
+				column.pathkey->pk_nulls_first != ScanDirectionIsBackward(direction);
+	}
+	return build_index_pathkeys(order->key->root, &changed, direction);
+}
+
+/* An index on (a, key, b) is in the order (a, time, key, b). NIL if that is of no use. */
+static List *
+time_pathkeys(const TimeOrder *order, const IndexOptInfo *index, ScanDirection direction)
+{
+	List *pathkeys = pathkeys_with(order, index, order->by_time, direction);
+
+	while (pathkeys != NIL && llast(pathkeys) != order->by_time.pathkey)
+		pathkeys = list_delete_last(pathkeys);
+	if (pathkeys == NIL)
+		return NIL;
+
+	pathkeys =
+		list_concat_unique_ptr(pathkeys, pathkeys_with(order, index, order->by_key, direction));
+	pathkeys = truncate_useless_pathkeys(order->key->root, order->key->rel, pathkeys);
+	return list_member_ptr(pathkeys, order->by_time.pathkey) ? pathkeys : NIL;
+}
+
+static IndexPath *
+ordered_scan(const TimeKey *key, IndexOptInfo *index, List *restrictions, List *pathkeys,
+			 ScanDirection direction)
+{
+	IndexScans scans = make_index_scans(key->root, key->rel, list_make1(index),
+										(ScanClauses){restrictions, NIL}, true);
+	List *clauses = NIL;
+	bool is_index_only = false;
+	bool applies = index->indpred == NIL;
+	ListCell *cell;
+
+	/* Where no clause fits the index, there may be no scan to take them from. */
+	foreach (cell, scans.paths)
+	{
+		IndexPath *scan = lfirst(cell);
+
+		if (IsA(scan, IndexPath) && scan->path.param_info == NULL)
+		{
+			clauses = scan->indexclauses;
+			is_index_only = scan->path.pathtype == T_IndexOnlyScan;
+			applies = true;
+		}
+	}
+	if (!applies)
+		return NULL;
+	return create_index_path(key->root, index, clauses, NIL, NIL, pathkeys, direction,
+							 is_index_only, NULL, 1, false);
+}
+
+static List *
+ordered_scans(const TimeOrder *order, List *restrictions)
+{
+	List *scans = NIL;
+	ListCell *cell;
+
+	foreach (cell, order->key->rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+		ScanDirection direction = ForwardScanDirection;
+		List *pathkeys;
+		IndexPath *scan;
+
+		if (place_in_index(order->key, index) < 0)
+			continue;
+		pathkeys = time_pathkeys(order, index, direction);
+		if (pathkeys == NIL)
+		{
+			direction = BackwardScanDirection;
+			pathkeys = time_pathkeys(order, index, direction);
+		}
+		if (pathkeys == NIL)
+			continue;
+		scan = ordered_scan(order->key, index, restrictions, pathkeys, direction);
+		if (scan != NULL)
+			scans = lappend(scans, scan);
+	}
+	return scans;
+}
+
+/* The share of the table that the most selective of those in the order of time would read. */
+static Selectivity
+least_share_read(const TimeOrder *order, List *paths)
+{
+	Selectivity least = 1;
+	ListCell *cell;
+
+	foreach (cell, paths)
+	{
+		IndexPath *scan = lfirst(cell);
+
+		if (IsA(scan, IndexPath) && scan->path.param_info == NULL &&
+			list_member_ptr(scan->path.pathkeys, order->by_time.pathkey))
+			least = Min(least, scan->indexselectivity);
+	}
+	return least;
+}
+
+/* The part of a range that fails the conditions on the time, as between the arms of an OR. */
+static double
+unwanted_part(const TimeKey *key, RangeShares shares)
+{
+	Selectivity wanted = 1;
+	ListCell *cell;
+
+	/* They are not independent, so only the narrowest counts. */
+	foreach (cell, key->rel->baserestrictinfo)
+	{
+		if (mentions_time(key, (Node *) lfirst_node(RestrictInfo, cell)->clause))
+		{
+			Selectivity share = clause_selectivity(key->root, lfirst(cell), 0, JOIN_INNER, NULL);
+
+			wanted = Min(wanted, share);
+		}
+	}
+	if (wanted * ESTIMATE_NOISE >= shares.timed)
+		wanted = shares.timed;
+	return 1 - wanted / (shares.timed + shares.timeless);
+}
+
+/*
+ * The planner expects the rows that fail a filter to be spread evenly. These may all come before
+ * the first wanted one, and each random UUID lies on another page.
+ */
+static void
+charge_for_unwanted_keys(const TimeKey *key, IndexPath *scan, RangeShares shares)
+{
+	Path *path = &scan->path;
+	Selectivity in_range = shares.timed + shares.timeless;
+	double random_keys;
+
+	if (in_range <= 0)
+		return;
+	random_keys = key->rel->tuples * scan->indexselectivity * shares.timeless / in_range;
+	path->startup_cost += unwanted_part(key, shares) * (path->total_cost - path->startup_cost);
+	if (path->pathtype != T_IndexOnlyScan)
+	{
+		path->startup_cost += random_keys * seq_page_cost;
+		path->total_cost += random_keys * seq_page_cost;
+	}
 }
 
 void
-order_by_key(PlannerInfo *root, RelOptInfo *rel, List *timed_keys)
+add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range, RangeShares shares)
 {
-	List *sorts = root->parse->sortClause;
+	TimeOrder order = {key, find_sort_column(key, is_time), find_sort_column(key, is_key), false};
+	List *scans;
+	Selectivity least;
+	ListCell *cell;
 
-	for (int i = 0; i < list_length(sorts) && sorts_rows_as_they_are(root->parse); i++)
-	{
-		SortGroupClause *sort = list_nth(sorts, i);
-		SortGroupClause *next = i + 1 < list_length(sorts) ? list_nth(sorts, i + 1) : NULL;
-		Expr *key = key_of_time(get_sortgroupclause_expr(sort, root->processed_tlist), rel->relid);
-
-		if (key == NULL || direction(sort, TIMESTAMPTZOID) == 0 ||
-			has_own_index(rel, key, (Node *) root->parse->jointree) ||
-			!always_has_time(root, rel->relid, key, timed_keys))
-			continue;
-
-		if (next == NULL)
-			root->parse->sortClause =
-				lappend(list_truncate(list_copy(sorts), i), sort_by_key(root, sort, key));
-		else if (is_same_column(get_sortgroupclause_expr(next, root->processed_tlist), (Node *) key,
-								rel->relid) &&
-				 next->nulls_first == sort->nulls_first &&
-				 direction(next, exprType((Node *) key)) == direction(sort, TIMESTAMPTZOID))
-			root->parse->sortClause = list_delete_nth_cell(list_copy(sorts), i);
+	if (order.by_time.pathkey == NULL || !bms_is_empty(key->rel->lateral_relids) ||
+		!sorts_like_its_time(key, range, &order.is_never_null))
 		return;
+
+	/*
+	 * Under a LIMIT the planner likes to filter the primary key, as its rows lie in order, though
+	 * (tenant, time) would find them directly. For a tenant with no recent rows that reads them
+	 * all.
+	 */
+	scans = ordered_scans(&order, restrictions);
+	least = least_share_read(&order, list_concat_copy(scans, key->rel->pathlist));
+	foreach (cell, scans)
+	{
+		IndexPath *scan = lfirst(cell);
+
+		if (scan->indexselectivity > least * ESTIMATE_NOISE)
+			continue;
+		charge_for_unwanted_keys(key, scan, shares);
+		add_path(key->rel, &scan->path);
 	}
 }

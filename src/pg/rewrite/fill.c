@@ -83,7 +83,7 @@ add_to_batch(Batch *batch, Mapping *mapping)
 	Copy *copy = map_change(mapping);
 	TupleTableSlot **row;
 
-	if (copy != batch->copy)
+	if (batch->copy == NULL || copy != batch->copy)
 		turn_to_copy(batch, copy);
 	row = &batch->rows[batch->count++];
 	if (*row == NULL)

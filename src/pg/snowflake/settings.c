@@ -11,6 +11,7 @@
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "tcop/pquery.h"
+#include "utils/builtins.h"
 #include "utils/guc_tables.h"
 
 #include "bridge/snowflake/identity.h"
@@ -26,9 +27,9 @@ Setting worker_count_setting = {
 Setting max_clock_skew_setting = {
 	.name = "timeid.max_clock_skew", .boot_value = "1s", .max = PG_INT32_MAX, .is_duration = true};
 
-bool enable_key_ranges = true;
 bool settings_have_changed = true;
 
+static bool enable_key_ranges = true;
 static bool settings_are_defined = false;
 
 bool
@@ -143,6 +144,18 @@ define_settings(void)
 	MarkGUCPrefixReserved("timeid");
 	settings_are_defined = true;
 	return true;
+}
+
+bool
+key_ranges_are_enabled(void)
+{
+	const char *placeholder;
+	bool is_enabled;
+
+	if (define_settings())
+		return enable_key_ranges;
+	placeholder = GetConfigOption("timeid.enable_key_ranges", true, false);
+	return placeholder == NULL || !parse_bool(placeholder, &is_enabled) || is_enabled;
 }
 
 const char *

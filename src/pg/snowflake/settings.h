@@ -20,13 +20,14 @@ extern Setting worker_id_setting;
 extern Setting worker_count_setting;
 extern Setting max_clock_skew_setting;
 
-extern bool enable_key_ranges;
-
 /* Since identity.c last read them. */
 extern bool settings_have_changed;
 
 /* False if that has to wait, as it does in a parallel operation. */
 extern bool define_settings(void);
+
+/* Also before the settings are defined. */
+extern bool key_ranges_are_enabled(void);
 
 /* Where its value came from, in words; NULL if it was not given one. */
 extern const char *setting_source(const Setting *setting);

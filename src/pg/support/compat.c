@@ -6,8 +6,6 @@
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/plancat.h"
 #include "postmaster/autovacuum.h"
 #include "replication/walsender.h"
 #include "storage/proc.h"
@@ -152,51 +150,6 @@ date_as_timestamptz(DateADT date)
 	TimestampTz time = date2timestamptz_opt_overflow(date, &overflow);
 
 	return infinite_on_overflow(time, overflow);
-}
-
-#endif
-
-static TableHook table_hook = NULL;
-
-#if PG_VERSION_NUM >= 190000
-
-static build_simple_rel_hook_type next_hook = NULL;
-
-static void
-call_table_hook(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
-{
-	if (next_hook != NULL)
-		next_hook(root, rel, entry);
-	if (entry->rtekind == RTE_RELATION)
-		table_hook(root, rel);
-}
-
-void
-install_table_hook(TableHook hook)
-{
-	table_hook = hook;
-	next_hook = build_simple_rel_hook;
-	build_simple_rel_hook = call_table_hook;
-}
-
-#else
-
-static get_relation_info_hook_type next_hook = NULL;
-
-static void
-call_table_hook(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
-{
-	if (next_hook != NULL)
-		next_hook(root, table, is_parent, rel);
-	table_hook(root, rel);
-}
-
-void
-install_table_hook(TableHook hook)
-{
-	table_hook = hook;
-	next_hook = get_relation_info_hook;
-	get_relation_info_hook = call_table_hook;
 }
 
 #endif

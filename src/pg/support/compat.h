@@ -1,11 +1,10 @@
-/* What differs between server versions. compat_segment.h has the one large difference. */
+/* What differs between server versions. See also compat_planner.h and compat_segment.h. */
 #ifndef TIMEID_PG_SUPPORT_COMPAT_H
 #define TIMEID_PG_SUPPORT_COMPAT_H
 
 #include "access/genam.h"
 #include "catalog/pg_class.h"
 #include "nodes/execnodes.h"
-#include "nodes/pathnodes.h"
 #include "pgstat.h"
 #include "storage/lwlock.h"
 #include "utils/date.h"
@@ -50,10 +49,6 @@ extern bool has_uncommitted_storage(Relation relation);
 /* These convert as the comparison operators do: what is out of range becomes infinite. */
 extern TimestampTz timestamp_as_timestamptz(Timestamp timestamp);
 extern TimestampTz date_as_timestamptz(DateADT date);
-
-/* Has the planner call `hook` for each table, as soon as it knows the table's indexes. */
-typedef void (*TableHook)(PlannerInfo *root, RelOptInfo *rel);
-extern void install_table_hook(TableHook hook);
 
 extern void insert_index_entries(ResultRelInfo *target, EState *estate, TupleTableSlot *row);
 

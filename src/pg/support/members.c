@@ -58,11 +58,17 @@ is_in_private_schema(Relation member)
 }
 
 Oid
+try_find_internal_function(const char *name, int count, const Oid *types)
+{
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+						   PointerGetDatum(buildoidvector(types, count)),
+						   ObjectIdGetDatum(private_schema()));
+}
+
+Oid
 find_internal_function(const char *name, int count, const Oid *types)
 {
-	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-								   PointerGetDatum(buildoidvector(types, count)),
-								   ObjectIdGetDatum(private_schema()));
+	Oid function = try_find_internal_function(name, count, types);
 
 	if (!OidIsValid(function))
 		report_missing(name);

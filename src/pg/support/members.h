@@ -15,6 +15,9 @@ extern Relation open_member_relation(Oid caller, const char *name, char relkind)
 /* Only for callers that the SQL of 0.1.0 cannot reach. */
 extern Oid find_internal_function(const char *name, int count, const Oid *types);
 
+/* InvalidOid if it is newer than the database's version of the extension. */
+extern Oid try_find_internal_function(const char *name, int count, const Oid *types);
+
 /* False until a database on 0.1.0 is updated. */
 extern bool is_in_private_schema(Relation member);
 

@@ -33,28 +33,30 @@ CREATE FUNCTION _timeid.as_timestamptz(t date) RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'timeid_date_as_timestamptz';
 COMMENT ON FUNCTION _timeid.as_timestamptz(date) IS 'Internal: a cast that never fails';
 
+CREATE FUNCTION _timeid.range_bound(r tstzrange, is_upper boolean) RETURNS timestamptz
+    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_range_bound';
+COMMENT ON FUNCTION _timeid.range_bound IS
+    'Internal: the first time in a range, or the first after it; NULL if it is empty';
+
+CREATE FUNCTION _timeid.midnight(day date, days_later integer, is_latest boolean)
+    RETURNS timestamptz
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_midnight';
+COMMENT ON FUNCTION _timeid.midnight(date, integer, boolean) IS
+    'Internal: the earliest or latest time at which a day may begin';
+
+CREATE FUNCTION _timeid.midnight(day date, days_later integer, is_latest boolean, zone text)
+    RETURNS timestamptz
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_midnight';
+COMMENT ON FUNCTION _timeid.midnight(date, integer, boolean, text) IS
+    'Internal: the earliest or latest time at which a day may begin in a time zone';
+
 CREATE FUNCTION _timeid.time_support(internal) RETURNS internal
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_time_support';
 COMMENT ON FUNCTION _timeid.time_support IS 'Internal: marks extract_timestamp for the planner';
 
-CREATE FUNCTION _timeid.key_range_support(internal) RETURNS internal
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_key_range_support';
-COMMENT ON FUNCTION _timeid.key_range_support IS 'Internal: estimates the rows of a key range';
-
-CREATE FUNCTION _timeid.is_in_key_range(id uuid) RETURNS boolean
-    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT _timeid.key_range_support
-    AS 'MODULE_PATHNAME', 'timeid_is_uuidv7';
-COMMENT ON FUNCTION _timeid.is_in_key_range(uuid) IS
-    'Internal: keeps UUIDs of other versions out of a range, and sets its estimate';
-
-CREATE FUNCTION _timeid.is_in_key_range(id bigint) RETURNS boolean
-    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE SUPPORT _timeid.key_range_support
-    AS 'MODULE_PATHNAME', 'timeid_any_bigint';
-COMMENT ON FUNCTION _timeid.is_in_key_range(bigint) IS 'Internal: true; sets the estimate of a range';
-
 CREATE FUNCTION _timeid.created_in_support(internal) RETURNS internal
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_created_in_support';
-COMMENT ON FUNCTION _timeid.created_in_support IS 'Internal: turns id_created_in into a key range';
+COMMENT ON FUNCTION _timeid.created_in_support IS 'Internal: marks id_created_in for the planner';
 
 ALTER FUNCTION @extschema@.extract_timestamp(uuid) SUPPORT _timeid.time_support;
 ALTER FUNCTION @extschema@.extract_timestamp(bigint) SUPPORT _timeid.time_support;

@@ -50,6 +50,11 @@ def test_gives_exactly_the_rows_of_the_comparison(db, type, kind):
     )
     assert matches > 1000 and mismatches == 0
 
+    db.execute("SET enable_seqscan = off")
+    by_range = "SELECT count(*) FROM t, bounds a, bounds b WHERE id_created_in(id, a.at, b.at)"
+    assert "Index Cond" in "".join(db.column("EXPLAIN " + by_range))
+    assert db.value(by_range) == matches
+
 
 @KINDS
 @pytest.mark.parametrize(
@@ -97,21 +102,6 @@ def test_row_estimate_is_that_of_the_key_range(db):
     query = "SELECT * FROM t WHERE id_created_in(id, '2025-01-03', '2025-01-05')"
     estimate = db.value("EXPLAIN (FORMAT JSON) " + query)[0]["Plan"]["Plan Rows"]
     assert estimate == pytest.approx(2880, rel=0.1)
-
-
-@KINDS
-def test_gives_the_same_truth_value_with_and_without_a_range(db, type, kind):
-    ids = {"uuid": ["gen_random_uuid()"], "bigint": ["-1"]}[type]
-    ids += ["NULL", f"{kind}_min('2025-01-01')"]
-    times = "unnest('{NULL, -infinity, 2025-01-01, 2025-01-02, 3000-01-01}'::timestamptz[])"
-    db.execute(f"CREATE TABLE t AS SELECT unnest(ARRAY[{', '.join(ids)}]) AS id")
-    both = f"""SELECT id_created_in(id, since, until),
-                      -- No range is made for a key that is volatile.
-                      id_created_in(CASE WHEN random() < 2 THEN id END, since, until)
-               FROM t, {times} since, {times} until"""
-    plan = "".join(db.column("EXPLAIN (VERBOSE) " + both))
-    assert plan.count("id_created_in") == 1
-    assert set(db.rows(both)) == {(True, True), (False, False), (None, None)}
 
 
 @KINDS

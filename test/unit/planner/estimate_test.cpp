@@ -1,26 +1,55 @@
 #include "core/planner/estimate.hpp"
 
 #include <array>
+#include <limits>
 
 #include "support.hpp"
 
 namespace timeid::estimate {
 
-constexpr std::array kHistogram{100.0, 110.0, 110.0, 210.0, 310.0};
+constexpr double kAll = std::numeric_limits<double>::infinity();
+constexpr std::array kTimed{100.0, 110.0, 110.0, 210.0, 310.0};
+
+// Ten buckets, with one point among the UUIDv7s.
+constexpr std::array kOneTimed{5000.0};
+constexpr std::array kRandom{1e13, 2e13, 3e13, 4e13, 5e13, 6e13, 7e13, 8e13, 9e13, 10e13};
+constexpr Histogram kMixed{kOneTimed, kRandom, 0, 9000};
 
 TEST(Estimate, InterpolatesWithinABucket) {
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0, 1000, 100), 0);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0, 1000, 105), 0.125);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0, 1000, 110), 0.25);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0, 1000, 160), 0.625);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0, 1000, 311), 1);
+    const Histogram histogram{kTimed, {}, 0, 1000};
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {-kAll, 100}), 0);
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {-kAll, 105}), 0.125);
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {105, 160}), 0.5);
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {160, 105}), 0);
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {-kAll, kAll}), 1);
+    EXPECT_DOUBLE_EQ(timeless_share(histogram, {-kAll, kAll}), 0);
+    EXPECT_FALSE(span_to_sample(histogram, {105, 106}));
 }
 
 TEST(Estimate, SpreadsNewRowsUpToThePresent) {
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0.2, 410, 310), 0.8);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0.2, 410, 360), 0.9);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0.2, 410, 500), 1);
-    EXPECT_DOUBLE_EQ(share_below(kHistogram, 0.2, 300, 210), 0.75);
+    const Histogram histogram{kTimed, {}, 0.2, 410};
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {-kAll, 310}), 0.8);
+    EXPECT_DOUBLE_EQ(timed_share(histogram, {360, kAll}), 0.1);
+    EXPECT_DOUBLE_EQ(timed_share({kTimed, {}, 0.2, 300}, {-kAll, kAll}), 1);
+}
+
+TEST(Estimate, TellsRandomKeysFromTimedOnes) {
+    EXPECT_NEAR(timeless_share(kMixed, {7000, kAll}), 1, 1e-6);
+    EXPECT_NEAR(timeless_share(kMixed, {7000, 9000}), 0, 1e-6);
+    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}), 0.025);
+}
+
+TEST(Estimate, SamplesUpToADayAfterThePresent) {
+    EXPECT_EQ(span_to_sample(kMixed, {7000, 8000})->upper, 8000);
+    EXPECT_EQ(span_to_sample(kMixed, {7000, kAll})->upper, 9000 + 86'400'000);
+    EXPECT_FALSE(span_to_sample({kTimed, kRandom, 0, 9000}, {0, 200}));
+}
+
+TEST(Estimate, ExtendsASampleAsFarAsTheHistogramAllows) {
+    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}, Sample{0.001, {8900, 8999}, -kAll}), 0.001);
+    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}, Sample{0.001, {8900, 8999}, 8000}), 0.001);
+    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}, Sample{0.001, {8900, 8999}, 8900}), 0.02);
+    EXPECT_DOUBLE_EQ(timed_share(kMixed, {-kAll, kAll}, Sample{0.01, {8900, 8999}, 8900}), 0.1);
 }
 
 }  // namespace timeid::estimate

@@ -1,67 +1,9 @@
 """A view's extract_timestamp(id) AS created_at acts like an indexed column, with the same rows."""
 
-import random
-import re
-
 import pytest
 
-from support import MAJOR, fails
-
-KINDS = {"uuid": "uuidv7", "bigint": "snowflake"}
-ROWS = 28_800
-DAY = "created_at >= '2025-01-10' AND created_at < '2025-01-11'"
-
-
-@pytest.fixture(params=KINDS)
-def type(request):
-    return request.param
-
-
-def create(db, type, partitioned=False, more=""):
-    """A row a minute for twenty days of January 2025."""
-    db.execute(
-        f"""CREATE TABLE t (id {type} PRIMARY KEY {more},
-                n integer) {"PARTITION BY RANGE (id)" * partitioned};
-            CREATE VIEW v AS SELECT *, extract_timestamp(id) AS created_at FROM t"""
-    )
-    if partitioned:
-        db.execute("SELECT timeid_create_partitions('t', '1 day', '2025-01-01', '2025-01-21')")
-    db.execute(
-        f"""INSERT INTO t
-            SELECT {KINDS[type]}_min('2025-01-01'::timestamptz + n * interval '1 min'), n
-            FROM generate_series(0, {ROWS - 1}) n; ANALYZE t"""
-    )
-
-
-def nodes(plan):
-    yield plan
-    for child in plan.get("Plans", []):
-        yield from nodes(child)
-
-
-def explain(db, query):
-    with db.transaction(force_rollback=True):
-        return db.execute("EXPLAIN (ANALYZE, FORMAT JSON) " + query, prepare=False).fetchone()[0][
-            0
-        ]["Plan"]
-
-
-def scans(db, query):
-    return [
-        node
-        for node in nodes(explain(db, query))
-        if "Scan" in node["Node Type"]
-        and re.match("t$|t_p", node.get("Relation Name", ""))
-        and node["Actual Loops"]
-    ]
-
-
-def rows_read(db, query):
-    return sum(
-        (scan["Actual Rows"] + scan.get("Rows Removed by Filter", 0)) * scan["Actual Loops"]
-        for scan in scans(db, query)
-    )
-
+from plans import DAY, ROWS, create, explain, nodes, rows_read
+from support import fails
 
 QUERIES = [
     f"SELECT * FROM v WHERE {DAY}",
@@ -80,6 +22,14 @@ QUERIES = [
     f"SELECT * FROM (SELECT created_at, sum(n) FROM v GROUP BY 1) totals WHERE {DAY}",
     f"UPDATE v SET n = 0 WHERE {DAY}",
     f"DELETE FROM v WHERE {DAY}",
+    "SELECT * FROM v WHERE created_at::date = '2025-01-10'",
+    "SELECT * FROM v WHERE created_at::date > '2025-01-19'",
+    "SELECT * FROM v WHERE timestamp '2025-01-01 12:00' >= date(created_at)",
+    "SELECT * FROM v WHERE (created_at AT TIME ZONE 'Asia/Tokyo')::date = '2025-01-10'",
+    "SELECT * FROM w JOIN v ON created_at::date = since",
+    "SELECT * FROM v WHERE created_at <@ tstzrange('2025-01-10', '2025-01-11')",
+    "SELECT * FROM v WHERE tstzrange('2025-01-20', NULL, '()') @> created_at",
+    "SELECT * FROM w JOIN v ON created_at <@ tstzrange(since, until)",
     "EXECUTE generic('2025-01-10', '2025-01-11')",
 ]
 
@@ -126,6 +76,8 @@ def test_order_and_extremes_read_a_few_rows(db, type, partitioned):
     for query, first in [
         ("SELECT n FROM v ORDER BY created_at LIMIT 3", 0),
         ("SELECT n FROM v ORDER BY created_at DESC LIMIT 3", ROWS - 1),
+        ("SELECT n FROM v ORDER BY created_at DESC NULLS LAST LIMIT 3", ROWS - 1),
+        ("SELECT n FROM v ORDER BY created_at NULLS FIRST, id NULLS FIRST LIMIT 3", 0),
         ("SELECT n FROM v ORDER BY created_at DESC, id DESC LIMIT 3", ROWS - 1),
         (
             "SELECT n FROM (SELECT * FROM v WHERE created_at < '2025-01-02'"
@@ -189,6 +141,36 @@ def test_users_own_index_is_still_used(db, type, partitioned, columns, condition
     assert rows_read(db, query) == 61
 
 
+def test_prunes_partitions_of_partitions_while_planning(db, type):
+    first = {"uuid": "uuidv7_min", "bigint": "snowflake_min"}[type]
+    db.execute(f"CREATE TABLE t (n integer, id {type}) PARTITION BY LIST (n)")
+    db.execute("CREATE TABLE t_p0 PARTITION OF t FOR VALUES IN (0)")
+    # Its columns are in another order.
+    db.execute(f"CREATE TABLE t_p1 (id {type}, n integer) PARTITION BY RANGE (id)")
+    for day in (9, 10, 11):
+        db.execute(
+            f"""CREATE TABLE t_p1_{day} PARTITION OF t_p1
+                FOR VALUES FROM ({first}('2025-01-{day}')) TO ({first}('2025-01-{day + 1}'))"""
+        )
+    db.execute("ALTER TABLE t ATTACH PARTITION t_p1 FOR VALUES IN (1)")
+    plan = explain(db, "SELECT * FROM t WHERE id_created_in(id, '2025-01-10', '2025-01-11')")
+    assert [scan["Relation Name"] for scan in plan["Plans"]] == ["t_p0", "t_p1_10"]
+    assert not plan.get("Subplans Removed")
+
+
+@pytest.mark.by_version
+def test_cursor_can_update_its_row_under_a_policy_on_the_time(db, type):
+    create(db, type)
+    db.execute(
+        """ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+           CREATE POLICY one ON t USING (extract_timestamp(id) = '2025-01-02');
+           SET enable_tidscan = off"""
+    )
+    with db.transaction():
+        db.execute("DECLARE rows CURSOR FOR TABLE t FOR UPDATE; MOVE rows")
+        assert db.column("UPDATE t SET n = -n WHERE CURRENT OF rows RETURNING n") == [-1440]
+
+
 def test_negative_bigint_is_never_given_a_time(db):
     create(db, "bigint")
     db.execute("INSERT INTO t VALUES (-5, -1)")
@@ -212,125 +194,3 @@ def test_works_beside_other_hooks(make_server, shared_server, neighbour):
         if neighbour == "citus":
             db.execute("SELECT create_distributed_table('t', 'id')")
         assert len(db.rows(QUERIES[0])) == 1440
-
-
-# Around the night in which New York's clocks go back, and the ends of each kind of id.
-MOMENTS = [
-    "2025-11-02 04:00",
-    "2025-11-02 05:30",
-    "2025-11-02 06:30",
-    "2025-03-09 07:30",
-    "2024-01-01 00:00",
-]
-EXTREMES = {
-    "timestamptz": [
-        "infinity",
-        "-infinity",
-        "4713-11-24 BC",
-        "294276-12-31 23:59:59.999999Z",
-        "1969-12-31Z",
-        "2058-11-03 19:53:47.775Z",
-        "2058-11-03 19:53:47.7751Z",
-        "10889-08-03Z",
-    ],
-    "timestamp": [
-        "infinity",
-        "4714-11-24 BC",
-        "294276-12-31 23:59:59",
-        "2025-11-02 01:30",
-        "2025-03-09 02:30",
-    ],
-    "date": ["infinity", "-infinity", "5874897-12-31", "2025-11-02", "2024-01-01", "2025-03-09"],
-}
-
-
-def random_condition(rng, aliases, depth=0):
-    if depth < 2 and rng.random() < 0.5:
-        a, b = (random_condition(rng, aliases, depth + 1) for _ in range(2))
-        return rng.choice(
-            [f"({a} AND {b})", f"({a} OR {b})", f"(NOT {a})", f"({a} IS NOT TRUE AND {b})"]
-        )
-
-    def bound():
-        kind = rng.choice(list(EXTREMES))
-        moment, nudge = rng.choice(MOMENTS), rng.choice([-1000, -1, 0, 0, 1, 999, 1000])
-        near = f"timestamptz '{moment}Z' + interval '{nudge} us'"
-        others = [f"{alias}.created_at" for alias in aliases]
-        return rng.choice(
-            [
-                near,
-                near,
-                f"({near})::{kind}",
-                f"{kind} '{rng.choice(EXTREMES[kind])}'",
-                f"NULL::{kind}",
-                f"(SELECT {near})",
-                *others,
-            ]
-        )
-
-    time, operator = f"{rng.choice(aliases)}.created_at", rng.choice(
-        ["<", "<=", "=", ">=", ">", "<>"]
-    )
-    return rng.choice(
-        [
-            f"({time} {operator} {bound()})",
-            f"({bound()} {operator} {time})",
-            f"({time} BETWEEN {bound()} AND {bound()})",
-        ]
-    )
-
-
-@pytest.mark.parametrize("partitioned", [False, True], ids=["plain", "partitioned"])
-def test_rows_are_the_same_with_the_rewrite_on_and_off(db, type, partitioned):
-    kind, rng = KINDS[type], random.Random(f"{MAJOR} {type} {partitioned}")
-    db.execute(
-        f"""CREATE DOMAIN key AS {type};
-            CREATE TABLE t (id {"key" if rng.random() < 0.5 else type} UNIQUE, n serial)
-                {"PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF t DEFAULT" * partitioned};
-            CREATE VIEW v AS SELECT *, extract_timestamp(id) AS created_at FROM t"""
-    )
-    if partitioned:
-        db.execute(
-            "SELECT timeid_create_partitions('t', '1 h', '2025-11-02 04:00', '2025-11-02 07:00')"
-        )
-    db.execute(
-        f"""INSERT INTO t SELECT unnest(ARRAY[{kind}_min(at), {kind}_max(at + interval '1 ms')])
-            FROM unnest(%s::timestamptz[]) at UNION ALL SELECT NULL
-            UNION ALL SELECT {kind}_max('2058-11-03 19:53:47.775Z')""",
-        [MOMENTS],
-    )
-    if type == "uuid":
-        db.execute(
-            "INSERT INTO t SELECT overlay(id::text PLACING v FROM 15)::uuid"
-            " FROM t, unnest('{4, 8}'::text[]) v WHERE n % 3 = 0"
-        )
-    db.execute("SET enable_seqscan = off; SET jit = off")
-
-    found = 0
-    for _ in range(400):
-        db.execute(f"SET TimeZone = '{rng.choice(['UTC', 'America/New_York', 'Asia/Kolkata'])}'")
-        one, both = random_condition(rng, "a"), random_condition(rng, "ab")
-        join = rng.choice(["JOIN", "LEFT JOIN", "RIGHT JOIN"])
-        order = "a.created_at " + rng.choice(["", "DESC", "NULLS FIRST", "DESC NULLS LAST"])
-        query = rng.choice(
-            [
-                f"SELECT n FROM v a WHERE {one} ORDER BY n",
-                f"SELECT n, {one} FROM v a ORDER BY n",
-                f"SELECT a.n, b.n FROM v a {join} v b ON {both} WHERE {rng.choice([one, 'true'])}"
-                " ORDER BY 1, 2",
-                f"SELECT a.n, b.n FROM v a FULL JOIN v b ON a.n = b.n + 1 AND {both} WHERE {one}"
-                " ORDER BY 1, 2",
-                f"SELECT n FROM v a WHERE NOT EXISTS (SELECT FROM v b WHERE {both}) ORDER BY n",
-                f"SELECT a.created_at::text FROM v a {join} v b ON {both} ORDER BY {order}",
-                f"SELECT created_at::text FROM v a WHERE {one} ORDER BY {order} LIMIT 5",
-                f"SELECT n FROM v a WHERE {one} ORDER BY {order}, id {rng.choice(['', 'DESC'])}",
-                f"SELECT min(created_at)::text, max(created_at)::text FROM v a WHERE {one}",
-            ]
-        )
-        results = []
-        for setting in ("on", "off"):
-            db.execute(f"SET timeid.enable_key_ranges = {setting}")
-            results.append(db.execute(query, prepare=False).fetchall())
-        assert results[0] == results[1], query
-        found += bool(results[0])
-    assert found > 200

@@ -1,0 +1,11 @@
+/* A scan in the order of a key is also in the order of its time. */
+#ifndef TIMEID_PG_PLANNER_ORDER_H
+#define TIMEID_PG_PLANNER_ORDER_H
+
+#include "pg/planner/statistics.h"
+
+/* `restrictions` are the table's with the clauses of `range`, which has those shares. */
+extern void add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range,
+							  RangeShares shares);
+
+#endif

@@ -1,0 +1,207 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/selfuncs.h"
+
+#include "pg/planner/conditions.h"
+#include "pg/planner/estimates.h"
+#include "pg/planner/order.h"
+#include "pg/planner/paths.h"
+#include "pg/planner/scans.h"
+
+typedef struct KeyPlanning
+{
+	const TimeKey *key;
+	const KeyStatistics *statistics;
+	bool has_ranges; /* whether any clause has been added */
+} KeyPlanning;
+
+/* Clauses that are all true, together with the range that they imply. */
+typedef struct Conjunction
+{
+	List *clauses;
+	KeyRange range;
+	RangeShares shares;
+} Conjunction;
+
+static Conjunction with_range(KeyPlanning *planning, List *clauses);
+
+/* A copy of an OR with a range in each arm, for bitmap scans. */
+static RestrictInfo *
+with_ranges_in_arms(KeyPlanning *planning, RestrictInfo *either)
+{
+	RestrictInfo *copy = makeNode(RestrictInfo);
+	List *arms = NIL;
+	ListCell *cell;
+
+	foreach (cell, ((BoolExpr *) either->orclause)->args)
+	{
+		List *arm = is_andclause(lfirst(cell)) ? ((BoolExpr *) lfirst(cell))->args
+											   : list_make1(lfirst(cell));
+
+		arms = lappend(arms, make_ands_explicit(with_range(planning, arm).clauses));
+	}
+	/* Its arms may have new estimates. */
+	if (bms_equal(either->clause_relids, planning->key->rel->relids))
+		either->norm_selec = -1;
+	*copy = *either;
+	copy->orclause = make_orclause(arms);
+	return copy;
+}
+
+/* Also gives the conditions on the time their estimates, unless they belong to a join. */
+static Conjunction
+with_range(KeyPlanning *planning, List *clauses)
+{
+	const TimeKey *key = planning->key;
+	Conjunction result = {.shares.timed = 1};
+	KeyRange around_alternatives = {0};
+	List *conditions = NIL;
+	List *added;
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach (cell, clauses)
+	{
+		RestrictInfo *info = lfirst(cell);
+
+		if (restriction_is_or_clause(info) && mentions_time(key, (Node *) info->clause))
+		{
+			read_condition(key, (Node *) info->clause, &around_alternatives);
+			info = with_ranges_in_arms(planning, info);
+		}
+		else if (read_condition(key, (Node *) info->clause, &result.range) &&
+				 bms_equal(info->clause_relids, key->rel->relids))
+			conditions = lappend(conditions, info);
+		result.clauses = lappend(result.clauses, info);
+	}
+	if (!result.range.has_time && !around_alternatives.has_time)
+		return result;
+
+	added = estimated_range_clauses(key, planning->statistics, &result.range, linitial(clauses),
+									&result.shares);
+	estimate_conditions(key, conditions, result.shares.timed);
+	if (around_alternatives.has_time)
+	{
+		intersect_ranges(&result.range, &around_alternatives);
+		added = estimated_range_clauses(key, planning->statistics, &result.range, linitial(clauses),
+										&result.shares);
+	}
+	result.clauses = list_concat(result.clauses, added);
+	planning->has_ranges |= added != NIL;
+	return result;
+}
+
+static bool
+is_time_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
+			   EquivalenceMember *member, void *key)
+{
+	return mentions_time(key, (Node *) member->em_expr);
+}
+
+static List *
+joins_with_ranges(KeyPlanning *planning)
+{
+	TimeKey key = *planning->key;
+	List *joins = list_copy(key.rel->joininfo);
+	List *with_ranges = NIL;
+	bool had_ranges = planning->has_ranges;
+	Selectivity timeless = -1; /* in the narrowest range */
+	ListCell *cell;
+
+	if (key.rel->has_eclass_joins)
+		joins = list_concat(
+			joins, generate_implied_equalities_for_column(key.root, key.rel, is_time_member, &key,
+														  key.rel->lateral_referencers));
+	foreach (cell, joins)
+	{
+		Conjunction join = with_range(planning, list_make1(lfirst(cell)));
+
+		/* The planner makes an equality again for each join that needs it. */
+		if (foreach_current_index(cell) >= list_length(key.rel->joininfo))
+			join.clauses = list_delete_first(join.clauses);
+		with_ranges = list_concat(with_ranges, join.clauses);
+		if (join.range.has_time && (timeless < 0 || join.shares.timeless < timeless))
+			timeless = join.shares.timeless;
+	}
+
+	/* Nearly all random UUIDs lie above any time, and a join clause caches no estimate. */
+	if (timeless > DEFAULT_INEQ_SEL)
+	{
+		planning->has_ranges = had_ranges;
+		return key.rel->joininfo;
+	}
+	return with_ranges;
+}
+
+static void
+add_range_paths(const TimeKey *key, ScanClauses clauses)
+{
+	List *indexes = NIL;
+	IndexScans scans;
+	ListCell *cell;
+
+	/* The planner would AND a range with the user's index on the time, as if it said more. */
+	foreach (cell, key->rel->indexlist)
+	{
+		if (!mentions_time(key, (Node *) lfirst_node(IndexOptInfo, cell)->indexprs))
+			indexes = lappend(indexes, lfirst(cell));
+	}
+	scans = make_index_scans(key->root, key->rel, indexes, clauses, false);
+	foreach (cell, scans.paths)
+		add_path(key->rel, lfirst(cell));
+	foreach (cell, scans.partial_paths)
+		add_partial_path(key->rel, lfirst(cell));
+}
+
+static bool
+has_expression_index(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->indexlist)
+	{
+		if (lfirst_node(IndexOptInfo, cell)->indexprs != NIL)
+			return true;
+	}
+	return false;
+}
+
+static void
+add_paths_for_key(const TimeKey *key)
+{
+	KeyPlanning planning = {key, load_statistics(key), false};
+	Conjunction restrictions = with_range(&planning, key->rel->baserestrictinfo);
+	ScanClauses clauses = {restrictions.clauses, joins_with_ranges(&planning)};
+
+	if (planning.has_ranges || restrictions.range.has_time)
+	{
+		update_rows(key->root, key->rel);
+		/* The user's own index competes with the same estimates. */
+		if (has_expression_index(key->rel))
+			create_index_paths(key->root, key->rel);
+	}
+	if (planning.has_ranges)
+		add_range_paths(key, clauses);
+	add_ordered_paths(key, restrictions.clauses, &restrictions.range, restrictions.shares);
+}
+
+void
+add_key_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	/* WHERE CURRENT OF works only in the scan that PostgreSQL has made for it. */
+	foreach (cell, rel->baserestrictinfo)
+	{
+		if (IsA(lfirst_node(RestrictInfo, cell)->clause, CurrentOfExpr))
+			return;
+	}
+	foreach (cell, find_relation_keys(root, rel))
+		add_paths_for_key(lfirst(cell));
+}

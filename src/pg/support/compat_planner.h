@@ -1,0 +1,30 @@
+/* What differs between the planners of server versions. */
+#ifndef TIMEID_PG_SUPPORT_COMPAT_PLANNER_H
+#define TIMEID_PG_SUPPORT_COMPAT_PLANNER_H
+
+#include "nodes/pathnodes.h"
+#include "utils/fmgroids.h"
+
+/* PostgreSQL 14 exchanged the names of these casts with those of their inverses. */
+#if PG_VERSION_NUM >= 140000
+#define DATE_OF_TIMESTAMP F_DATE_TIMESTAMP
+#define DATE_OF_TIMESTAMPTZ F_DATE_TIMESTAMPTZ
+#define TIMESTAMPTZ_AT_TIME_ZONE F_TIMEZONE_TEXT_TIMESTAMPTZ
+#else
+#define DATE_OF_TIMESTAMP F_TIMESTAMP_DATE
+#define DATE_OF_TIMESTAMPTZ F_TIMESTAMPTZ_DATE
+#define TIMESTAMPTZ_AT_TIME_ZONE F_TIMESTAMPTZ_ZONE
+#endif
+
+/* Has the planner call `hook` for each table, before it deals out the query's conditions. */
+typedef void (*TableHook)(PlannerInfo *root, RelOptInfo *rel);
+extern void install_table_hook(TableHook hook);
+
+/* As if the user had written the comparison beside `origin`. */
+extern RestrictInfo *make_implied_restrictinfo(PlannerInfo *root, Expr *comparison,
+											   const RestrictInfo *origin);
+
+/* Includes those of `rel`, also if it is a partition. */
+extern List *equivalence_members(EquivalenceClass *class, const RelOptInfo *rel);
+
+#endif

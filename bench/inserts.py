@@ -1,7 +1,5 @@
 """Filling a table: one large INSERT, and single-row transactions."""
 
-import statistics
-
 from context import Context
 from keys import (
     BUILT_IN_V4,
@@ -15,6 +13,7 @@ from keys import (
     MANY_WORKERS,
     Key,
 )
+from pgbench import mean_latencies
 from report import Bars, Table, interleave, medians, ratio, seconds
 from server import Connection
 
@@ -81,25 +80,17 @@ def run_large(context: Context) -> None:
 
 
 def measure_share(context: Context, key: Key, clients: int) -> float:
-    """Of an identity key's rate. Each connection draws lots between the two for every transaction,
-    because from one run to the next the scheduler changes the rate by far more than a key does."""
-    folder, arguments = context.server.folder, []
+    """Of an identity key's rate."""
     with context.server.connect() as connection:
-        for name, contender in (("theirs", SEQUENCE), ("ours", key)):
-            create_table(connection, name, contender)
-            (folder / name).write_text(f"INSERT INTO {name} (payload) VALUES (1)")
-            arguments.append(f"--file={name}")
-    arguments += [f"--client={clients}", f"--jobs={min(clients, 2)}", "--protocol=prepared"]
-    arguments.append("--transactions=50" if context.is_quick else "--time=2")
-    context.server.run("pgbench", "--no-vacuum", "--log", *arguments)
-
-    microseconds: tuple[list[int], list[int]] = ([], [])
-    for log in folder.glob("pgbench_log.*"):
-        for line in log.read_text().splitlines():
-            latency, script = map(int, line.split()[2:4])
-            microseconds[script].append(latency)
-        log.unlink()
-    theirs, ours = map(statistics.fmean, microseconds)
+        create_table(connection, "theirs", SEQUENCE)
+        create_table(connection, "ours", key)
+    theirs, ours = mean_latencies(
+        context,
+        [f"INSERT INTO {name} (payload) VALUES (1)" for name in ("theirs", "ours")],
+        f"--client={clients}",
+        f"--jobs={min(clients, 2)}",
+        "--protocol=prepared",
+    )
     return 100 * theirs / ours
 
 

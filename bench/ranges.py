@@ -1,8 +1,9 @@
 """An hour and a page out of a large table, by key and by time; and what the planner pays."""
 
-import timeit
+import statistics
 
 from context import Context
+from pgbench import mean_latencies
 from report import Table, interleave, medians, progress, ratio, seconds
 from server import Connection
 
@@ -16,43 +17,40 @@ CONDITIONS = {
     BY_TIME: COMPARISON,
     BY_FILTER: COMPARISON,
 }
-PAGE = "SELECT * FROM {} WHERE (created_at, id) > (%s, %s) ORDER BY created_at, id LIMIT 20"
+PAGE = "SELECT * FROM {} WHERE (created_at, id) > ({}, {}) ORDER BY created_at, id LIMIT 20"
 PLANNING = """DO $$ BEGIN FOR n IN 1 .. 500 LOOP
     EXECUTE 'SELECT FROM plain a JOIN plain b USING (id) WHERE a.n > 0 AND b.n IN (1, 2) LIMIT 0';
 END LOOP; END $$"""
 
 
 def time_pages(context: Context, connection: Connection, middle: int) -> None:
-    """Two tables, so that each has only the index that it would have in an application."""
+    """On two tables, so that each has only the index that it would have in an application."""
     connection.execute(
-        """CREATE TABLE keyed AS SELECT id, payload FROM log; ALTER TABLE keyed ADD PRIMARY KEY (id);
+        """CREATE TABLE keyed AS SELECT id, payload FROM log;
+           ALTER TABLE keyed ADD PRIMARY KEY (id);
            CREATE VIEW dated AS SELECT id, extract_timestamp(id) AS created_at, payload FROM keyed;
            CREATE VIEW stored AS TABLE log;
            DROP INDEX log_created_at_idx; CREATE INDEX ON log (created_at, id)"""
     )
     connection.execute("VACUUM ANALYZE keyed")
     connection.execute("RESET timeid.enable_key_ranges")
-    (cursor,) = connection.rows("SELECT created_at, id FROM log ORDER BY id OFFSET %s LIMIT 1", middle)
-
-    def page(view: str, is_prepared: bool) -> list[tuple[object, ...]]:
-        return connection.execute(PAGE.format(view), cursor, prepare=is_prepared).fetchall()
-
-    if page("dated", False) != page("stored", False):
+    ((time, key),) = connection.rows(
+        "SELECT created_at::text, id::text FROM log ORDER BY log.id OFFSET %s LIMIT 1", middle
+    )
+    views = ("dated", "stored")
+    pages = [connection.rows(PAGE.format(view, f"'{time}'", f"'{key}'")) for view in views]
+    if pages[0] != pages[1] or len(pages[0]) != 20:
         raise RuntimeError("the queries do not find the same page")
 
-    def measure(candidate: tuple[str, bool]) -> float:
-        return min(timeit.repeat(lambda: page(*candidate), number=20, repeat=5)) / 20
-
-    table = Table("A page of 20 rows from the middle", ["Statement", "By the key, µs", "By index, µs"])
-    for is_prepared, name in [(True, "prepared"), (False, "planned each time")]:
-        ours, theirs = ("dated", is_prepared), ("stored", is_prepared)
-        times = interleave("pages", [ours, theirs], measure, context.rounds(41))
-        table.rows.append([name, *(f"{1e6 * time:,.0f}" for time in medians(times).values())])
-        context.report.at_most(
-            f"A page, {name}, against an index on `(created_at, id)`",
-            ratio(times[ours], times[theirs]),
-            1.1,
-        )
+    table = Table("A page of 20 rows from the middle", ["Statement", "By key, µs", "By index, µs"])
+    for protocol, name in [("prepared", "prepared"), ("extended", "planned each time")]:
+        statements = [PAGE.format(view, ":time", ":key") for view in views]
+        options = [f"--protocol={protocol}", f"--define=time={time}", f"--define=key={key}"]
+        rounds = [mean_latencies(context, statements, *options) for _ in range(context.rounds(5))]
+        ours, theirs = zip(*rounds)
+        table.rows.append([name, *(f"{statistics.median(side):,.0f}" for side in (ours, theirs))])
+        what = f"A page, {name}, against an index on `(created_at, id)`"
+        context.report.at_most(what, ratio(ours, theirs), 1.1)
     context.report.tables.append(table)
     connection.execute("DROP TABLE keyed CASCADE")
 

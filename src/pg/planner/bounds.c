@@ -13,6 +13,7 @@
 
 #include "bridge/ids/uuidv7.h"
 #include "bridge/snowflake/layout.h"
+#include "pg/planner/bounds.h"
 #include "pg/support/datum.h"
 
 PG_FUNCTION_INFO_V1(timeid_first_uuid_from);

@@ -8,13 +8,29 @@
 #include "optimizer/optimizer.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
+#include "pg/planner/bounds.h"
 #include "pg/planner/ranges.h"
 #include "pg/support/compat.h"
 #include "pg/support/compat_planner.h"
 #include "pg/support/members.h"
 
 #define MAX_ARGUMENTS 4
+
+typedef struct TimeFunction
+{
+	const char *name;
+	PGFunction code;
+	Oid result_type;
+} TimeFunction;
+
+static const TimeFunction first_uuid_from = {"first_uuid_from", timeid_first_uuid_from, UUIDOID};
+static const TimeFunction first_snowflake_from = {"first_snowflake_from",
+												  timeid_first_snowflake_from, INT8OID};
+static const TimeFunction last_snowflake_before = {"last_snowflake_before",
+												   timeid_last_snowflake_before, INT8OID};
+static const TimeFunction just_after = {"just_after", timeid_just_after, TIMESTAMPTZOID};
 
 /* The executor checks the privilege of every call, also of one that the user did not write. */
 static bool
@@ -61,12 +77,35 @@ without_domain(Expr *value)
 }
 
 static bool
-add_bound(const TimeKey *key, List **bounds, const char *function, Expr *time)
+is_known(const Expr *value)
 {
-	Expr *bound = call_internal(key, function, list_make1(time));
+	return value != NULL && IsA(value, Const) && !((const Const *) value)->constisnull;
+}
 
+/* Folds a constant here: the planner would start an executor for it, which a short query feels. */
+static Expr *
+apply(const TimeKey *key, const TimeFunction *function, Expr *time)
+{
+	LOCAL_FCINFO(call, 1);
+	Const *result;
+
+	if (!is_known(time))
+		return (Expr *) eval_const_expressions(
+			key->root, (Node *) call_internal(key, function->name, list_make1(time)));
+
+	InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
+	call->args[0] = (NullableDatum){((Const *) time)->constvalue, false};
+	result = makeNullConst(function->result_type, -1, InvalidOid);
+	result->constvalue = function->code(call);
+	result->constisnull = call->isnull;
+	return (Expr *) result;
+}
+
+static bool
+add_bound(List **bounds, Expr *bound)
+{
 	if (bound != NULL)
-		*bounds = lappend(*bounds, eval_const_expressions(key->root, (Node *) bound));
+		*bounds = lappend(*bounds, bound);
 	return bound != NULL;
 }
 
@@ -75,27 +114,26 @@ static bool
 narrow_by_times(const TimeKey *key, KeyRange *range, int strategy, Expr *since, Expr *until)
 {
 	bool is_uuid = key->type == UUIDOID;
-	const char *lower = is_uuid ? "first_uuid_from" : "first_snowflake_from";
-	const char *upper = is_uuid ? "first_uuid_from" : "last_snowflake_before";
+	const TimeFunction *lower = is_uuid ? &first_uuid_from : &first_snowflake_from;
+	const TimeFunction *upper = is_uuid ? &first_uuid_from : &last_snowflake_before;
 
 	range->has_time = true;
-	if (strategy >= BTEqualStrategyNumber && !add_bound(key, &range->lower, lower, since))
+	if (strategy >= BTEqualStrategyNumber && !add_bound(&range->lower, apply(key, lower, since)))
 		return false;
-	return strategy > BTEqualStrategyNumber || add_bound(key, &range->upper, upper, until);
+	return strategy > BTEqualStrategyNumber || add_bound(&range->upper, apply(key, upper, until));
 }
 
-bool
+void
 narrow_by_key(const TimeKey *key, KeyRange *range, int strategy, Expr *value)
 {
 	value = without_domain(value);
 	if (exprType((Node *) value) != key->type)
-		return false;
+		return;
 	if (strategy >= BTEqualStrategyNumber)
 		range->lower = lappend(range->lower, value);
 	if (strategy == BTLessStrategyNumber ||
 		(strategy <= BTEqualStrategyNumber && key->type == INT8OID))
 		range->upper = lappend(range->upper, value);
-	return true;
 }
 
 bool
@@ -111,7 +149,7 @@ narrow_by_time(const TimeKey *key, KeyRange *range, int strategy, Expr *value)
 	if (divides_at_value)
 		return narrow_by_times(key, range, strategy, at, at);
 
-	after = call_internal(key, "just_after", list_make1(at));
+	after = apply(key, &just_after, at);
 	return narrow_by_times(key, range, strategy, strategy == BTEqualStrategyNumber ? at : after,
 						   after);
 }
@@ -160,26 +198,32 @@ narrow_by_tstzrange(const TimeKey *key, KeyRange *range, Expr *times)
 static Expr *
 extreme_of(const TimeKey *key, MinMaxOp operation, List *values)
 {
-	MinMaxExpr *extreme;
+	FmgrInfo *compare = &lookup_type_cache(key->type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo;
+	int sign = operation == IS_GREATEST ? 1 : -1;
+	MinMaxExpr *extreme = makeNode(MinMaxExpr);
+	Const *known = NULL;
+	ListCell *cell;
 
-	if (list_length(values) <= 1)
-		return values == NIL ? NULL : linitial(values);
-	extreme = makeNode(MinMaxExpr);
+	foreach (cell, values)
+	{
+		Const *value = lfirst(cell);
+
+		if (!is_known((Expr *) value))
+			extreme->args = lappend(extreme->args, value);
+		else if (known == NULL || sign * DatumGetInt32(FunctionCall2(compare, value->constvalue,
+																	 known->constvalue)) >
+									  0)
+			known = value;
+	}
+	if (known != NULL)
+		extreme->args = lappend(extreme->args, known);
+	if (list_length(extreme->args) <= 1)
+		return extreme->args == NIL ? NULL : linitial(extreme->args);
+
 	extreme->minmaxtype = key->type;
 	extreme->op = operation;
-	extreme->args = values;
 	extreme->location = -1;
 	return (Expr *) extreme;
-}
-
-/* Adds nothing if one alternative has no bound on that side. */
-static List *
-add_loosest(const TimeKey *key, List *bounds, MinMaxOp operation, List *alternatives)
-{
-	if (list_member_ptr(alternatives, NULL))
-		return bounds;
-	return lappend(bounds, eval_const_expressions(
-							   key->root, (Node *) extreme_of(key, operation, alternatives)));
 }
 
 void
@@ -195,8 +239,10 @@ narrow_by_either(const TimeKey *key, KeyRange *range, const KeyRange *alternativ
 		lower = lappend(lower, extreme_of(key, IS_GREATEST, alternatives[i].lower));
 		upper = lappend(upper, extreme_of(key, IS_LEAST, alternatives[i].upper));
 	}
-	range->lower = add_loosest(key, range->lower, IS_LEAST, lower);
-	range->upper = add_loosest(key, range->upper, IS_GREATEST, upper);
+	if (!list_member_ptr(lower, NULL))
+		add_bound(&range->lower, extreme_of(key, IS_LEAST, lower));
+	if (!list_member_ptr(upper, NULL))
+		add_bound(&range->upper, extreme_of(key, IS_GREATEST, upper));
 	range->has_time = true;
 }
 

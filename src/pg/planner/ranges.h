@@ -17,12 +17,13 @@ typedef struct KeyRange
 	bool has_time; /* the conditions let no key without a time pass */
 } KeyRange;
 
+/* By `key <strategy> value`. */
+extern void narrow_by_key(const TimeKey *key, KeyRange *range, int strategy, Expr *value);
+
 /*
- * These narrow the range by `x <strategy> value`, where x is the key, its time, or the date of its
- * time in `zone` (NULL for the session's). They return false if they could not, as when the user
- * may not call our internal functions.
+ * The same for the key's time, and for its date in `zone` (NULL for the session's). These return
+ * false if they could not, as when the user may not call our internal functions.
  */
-extern bool narrow_by_key(const TimeKey *key, KeyRange *range, int strategy, Expr *value);
 extern bool narrow_by_time(const TimeKey *key, KeyRange *range, int strategy, Expr *value);
 extern bool narrow_by_date(const TimeKey *key, KeyRange *range, int strategy, Expr *value,
 						   Expr *zone);

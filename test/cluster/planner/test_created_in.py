@@ -128,7 +128,7 @@ def test_revoking_the_internal_routines_breaks_no_query(
     ):
         admin.execute(f"PREPARE day (date) AS SELECT count(*) FROM t WHERE {condition}")
         plan = "".join(admin.column("EXPLAIN EXECUTE day('2025-01-02')"))
-        assert ("Index Cond" in plan) == still_granted
+        assert ("_timeid" in plan) == still_granted
         # The plan that was made for one role is not another's.
         for role in ("pg_monitor", "app"):
             admin.execute(f"SET ROLE {role}")

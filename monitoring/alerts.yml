@@ -1,4 +1,4 @@
-# Prometheus alert rules for the output of snowflake_metrics().
+# Prometheus alert rules for the output of snowflake_metrics() and timeid_metrics().
 #
 # The label `instance` must name the PostgreSQL server: one value for all of its databases and
 # scrape jobs, and another for each other server. Relabel if your exporters do not give that.
@@ -54,3 +54,32 @@ groups:
           description: >-
             Readers that follow it see no newer row. Look in snowflake_horizon_holders(); if that
             is empty, the clock has gone back.
+
+      - alert: TimeidCounterRunningOut
+        expr: timeid_sequence_used_ratio > 0.75
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.relname }}.{{ $labels.attname }} has used {{ $value | humanizePercentage }}
+            of its range
+          description: Inserts fail when it is used up. timeid_advise() says how to widen it.
+
+      # `for` lets a lock pass.
+      - alert: TimeidCountersUnreadable
+        expr: count by (instance, datname) (timeid_sequence_unreadable)
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $value }} counters of {{ $labels.datname }} are not watched'
+          description: Call timeid_advise() as the scraper's role. It lists the grants that it needs.
+
+      # Within one step, or three days if that is less.
+      - alert: TimeidPartitionsRunningOut
+        expr: timeid_partitions_left_seconds <= clamp_max(timeid_partitions_step_seconds, 259200)
+        labels:
+          severity: critical
+        annotations:
+          summary: 'The partitions of {{ $labels.relname }} end in {{ $value | humanizeDuration }}'
+          description: Call timeid_maintain_partitions(), and see why its job has not run.

@@ -133,3 +133,46 @@ tests:
                 Readers that follow it see no newer row. Look in snowflake_horizon_holders(); if that
                 is empty, the clock has gone back.
       - {alertname: SnowflakeHorizonHeldBack, eval_time: 8m, exp_alerts: []}
+
+  - name: a counter fires past three quarters, and an unreadable one after an hour
+    interval: 1m
+    input_series:
+      - series: timeid_sequence_used_ratio{instance="a",relname="orders",attname="id"}
+        values: 0.75 0.8
+      - series: timeid_sequence_unreadable{instance="a",datname="shop",relname="users"}
+        values: 1x70
+    alert_rule_test:
+      - {alertname: TimeidCounterRunningOut, eval_time: 0m, exp_alerts: []}
+      - alertname: TimeidCounterRunningOut
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {instance: a, relname: orders, attname: id, severity: warning}
+            exp_annotations:
+              summary: orders.id has used 80% of its range
+              description: Inserts fail when it is used up. timeid_advise() says how to widen it.
+      - {alertname: TimeidCountersUnreadable, eval_time: 59m, exp_alerts: []}
+      - alertname: TimeidCountersUnreadable
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {instance: a, datname: shop, severity: warning}
+            exp_annotations:
+              summary: 1 counters of shop are not watched
+              description: >-
+                Call timeid_advise() as the scraper's role. It lists the grants that it needs.
+
+  - name: hourly partitions fire in their last hour, and monthly ones not before three days
+    interval: 1m
+    input_series:
+      - {series: 'timeid_partitions_left_seconds{relname="hours"}', values: 3660 3540}
+      - {series: 'timeid_partitions_step_seconds{relname="hours"}', values: 3600x1}
+      - {series: 'timeid_partitions_left_seconds{relname="months"}', values: 345600x1}
+      - {series: 'timeid_partitions_step_seconds{relname="months"}', values: 2592000x1}
+    alert_rule_test:
+      - {alertname: TimeidPartitionsRunningOut, eval_time: 0m, exp_alerts: []}
+      - alertname: TimeidPartitionsRunningOut
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {relname: hours, severity: critical}
+            exp_annotations:
+              summary: The partitions of hours end in 59m 0s
+              description: Call timeid_maintain_partitions(), and see why its job has not run.

@@ -1,4 +1,4 @@
-# The series of snowflake_metrics(), as queries for postgres_exporter's --extend.query-path.
+# The series of snowflake_metrics() and timeid_metrics(), for postgres_exporter's --extend.query-path.
 # It names a metric for its entry and column. `master` keeps a query to the database of the
 # connection string, which must have the extension on its search path.
 snowflake:
@@ -30,3 +30,59 @@ snowflake_worker:
     - region_id: {usage: LABEL, description: Region}
     - worker_id: {usage: LABEL, description: Worker id}
     - info: {usage: GAUGE, description: A worker id that this server owns}
+
+timeid_sequence:
+  master: true
+  query: |
+    SELECT found[1] AS datname, found[2] AS schemaname, found[3] AS relname, found[4] AS attname,
+           found[5]::float8 AS unreadable
+    FROM regexp_matches(timeid_metrics(), '^timeid_sequence_unreadable.datname="(.*)",'
+         'schemaname="(.*)",relname="(.*)",attname="(.*)". (.*)', 'gn') AS found
+  metrics:
+    - datname: {usage: LABEL, description: Database}
+    - schemaname: {usage: LABEL, description: Schema}
+    - relname: {usage: LABEL, description: Table}
+    - attname: {usage: LABEL, description: Column}
+    - unreadable: {usage: GAUGE, description: A counter that this role could not read}
+
+timeid_sequence_used:
+  master: true
+  query: |
+    SELECT found[1] AS datname, found[2] AS schemaname, found[3] AS relname, found[4] AS attname,
+           found[5]::float8 AS ratio
+    FROM regexp_matches(timeid_metrics(), '^timeid_sequence_used_ratio.datname="(.*)",'
+         'schemaname="(.*)",relname="(.*)",attname="(.*)". (.*)', 'gn') AS found
+  metrics:
+    - datname: {usage: LABEL, description: Database}
+    - schemaname: {usage: LABEL, description: Schema}
+    - relname: {usage: LABEL, description: Table}
+    - attname: {usage: LABEL, description: Column}
+    - ratio: {usage: GAUGE, description: The share of its range that a counter has used}
+
+timeid_partitions_left:
+  master: true
+  query: |
+    SELECT found[1] AS datname, found[2] AS schemaname, found[3] AS relname, found[4] AS attname,
+           found[5]::float8 AS seconds
+    FROM regexp_matches(timeid_metrics(), '^timeid_partitions_left_seconds.datname="(.*)",'
+         'schemaname="(.*)",relname="(.*)",attname="(.*)". (.*)', 'gn') AS found
+  metrics:
+    - datname: {usage: LABEL, description: Database}
+    - schemaname: {usage: LABEL, description: Schema}
+    - relname: {usage: LABEL, description: Table}
+    - attname: {usage: LABEL, description: Column}
+    - seconds: {usage: GAUGE, description: The time until a new row finds no partition}
+
+timeid_partitions_step:
+  master: true
+  query: |
+    SELECT found[1] AS datname, found[2] AS schemaname, found[3] AS relname, found[4] AS attname,
+           found[5]::float8 AS seconds
+    FROM regexp_matches(timeid_metrics(), '^timeid_partitions_step_seconds.datname="(.*)",'
+         'schemaname="(.*)",relname="(.*)",attname="(.*)". (.*)', 'gn') AS found
+  metrics:
+    - datname: {usage: LABEL, description: Database}
+    - schemaname: {usage: LABEL, description: Schema}
+    - relname: {usage: LABEL, description: Table}
+    - attname: {usage: LABEL, description: Column}
+    - seconds: {usage: GAUGE, description: The time that the last partition covers}

@@ -262,11 +262,19 @@ AS $$ BEGIN RETURN _timeid_portable.snowflake_time(id); END $$;
 
 CREATE FUNCTION extract_timestamp(id text) RETURNS timestamptz
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
-AS $$ BEGIN
-    RETURN CASE WHEN bare ~ '^[-+]?[0-9]+$' AND bare !~ '^[0-9]{32}$'
-        THEN _timeid_portable.snowflake_time(bare::bigint)
-        ELSE _timeid_portable.uuid_time(regexp_replace(bare, '^urn:uuid:', '', 'i')::uuid) END
-    FROM btrim(id COLLATE "C", E' \t\n\r\x0b\f') bare;
+AS $$
+DECLARE
+    bare constant text COLLATE "C" := btrim(left(id, 11007), E' \t\n\r\x0b\f');
+    is_decimal constant boolean := bare ~ '^[-+]?[0-9]+$' AND bare !~ '^[0-9]{32}$';
+BEGIN
+    -- The casts below would repeat all of it in their errors.
+    IF octet_length(id) > 11007 OR length(ltrim(bare, '+0')) > 100 THEN
+        RAISE 'too long for an id: "%..."', left(bare, 100)
+            USING ERRCODE = CASE WHEN is_decimal THEN '22003' ELSE '22P02' END,
+                  HINT = 'Pass a UUID or a decimal Snowflake.';
+    END IF;
+    RETURN CASE WHEN is_decimal THEN _timeid_portable.snowflake_time(bare::bigint)
+        ELSE _timeid_portable.uuid_time(regexp_replace(bare, '^urn:uuid:', '', 'i')::uuid) END;
 END $$;
 
 CREATE FUNCTION extract_region_id(id bigint) RETURNS integer

@@ -8,6 +8,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/xlog.h"
+#include "catalog/partition.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
 #include "commands/sequence.h"
@@ -43,6 +44,26 @@ open_without_waiting(Oid relid)
 }
 
 static bool
+may_select(Oid relid, const char *column)
+{
+	return (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+			pg_attribute_aclcheck(relid, get_attnum(relid, column), GetUserId(), ACL_SELECT) ==
+				ACLCHECK_OK) &&
+		   check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED;
+}
+
+/* A partition's rows can be read through its root as well. */
+static bool
+may_select_rows(Relation table, const char *column)
+{
+	Oid relid = RelationGetRelid(table);
+	List *ancestors = table->rd_rel->relispartition ? get_partition_ancestors(relid) : NIL;
+
+	return may_select(relid, column) ||
+		   (ancestors != NIL && may_select(llast_oid(ancestors), column));
+}
+
+static bool
 may_read(Relation table, AttrNumber column, Oid type)
 {
 	Oid relid = RelationGetRelid(table);
@@ -52,9 +73,7 @@ may_read(Relation table, AttrNumber column, Oid type)
 		   table->rd_rel->relpersistence == RELPERSISTENCE_PERMANENT && column > 0 &&
 		   OidIsValid(get_atttype(relid, column)) &&
 		   getBaseType(get_atttype(relid, column)) == type &&
-		   (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
-			pg_attribute_aclcheck(relid, column, GetUserId(), ACL_SELECT) == ACLCHECK_OK) &&
-		   check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED;
+		   may_select_rows(table, get_attname(relid, column, false));
 }
 
 static Relation

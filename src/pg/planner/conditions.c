@@ -33,6 +33,9 @@ is_fixed(const TimeKey *key, Node *value)
 		if (!IsA(column, Var) || (Index) column->varno == key->rel->relid)
 			return false;
 	}
+	/* A bound is computed for every outer row, also one that the arm's other conditions reject. */
+	if (key->is_inside_or && contain_leaked_vars(value))
+		return false;
 	return !contain_volatile_functions(value) && !contain_subplans(value);
 }
 
@@ -184,7 +187,9 @@ static void
 read_alternatives(const TimeKey *key, List *arms, KeyRange *range)
 {
 	KeyRange *alternatives = palloc0(list_length(arms) * sizeof(KeyRange));
+	TimeKey in_arm = *key;
 
+	in_arm.is_inside_or = true;
 	for (int i = 0; i < list_length(arms); i++)
 	{
 		ListCell *cell;
@@ -193,9 +198,9 @@ read_alternatives(const TimeKey *key, List *arms, KeyRange *range)
 		{
 			OpExpr *condition = lfirst(cell);
 
-			if (!read_condition(key, (Node *) condition, &alternatives[i]) &&
+			if (!read_condition(&in_arm, (Node *) condition, &alternatives[i]) &&
 				is_binary_operator((Node *) condition))
-				read_key_comparison(key, condition->opno, linitial(condition->args),
+				read_key_comparison(&in_arm, condition->opno, linitial(condition->args),
 									lsecond(condition->args), &alternatives[i]);
 		}
 	}

@@ -13,6 +13,7 @@ typedef struct TimeKey
 	Expr *column;            /* as that type */
 	Oid time_function;       /* extract_timestamp(), if it was seen and key ranges are on */
 	Oid created_in_function; /* id_created_in(), if it was seen */
+	bool is_inside_or;       /* while the arms of an OR are read */
 } TimeKey;
 
 /* `where` is an expression, or a list of expressions or RestrictInfos. */

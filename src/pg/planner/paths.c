@@ -14,6 +14,9 @@
 #include "pg/planner/paths.h"
 #include "pg/planner/scans.h"
 
+/* Each arm of an OR becomes a scan, whose start the planner takes to be free. */
+#define MAX_ARMS 100
+
 typedef struct KeyPlanning
 {
 	const TimeKey *key;
@@ -36,16 +39,22 @@ static RestrictInfo *
 with_ranges_in_arms(KeyPlanning *planning, RestrictInfo *either)
 {
 	RestrictInfo *copy = makeNode(RestrictInfo);
+	TimeKey key = *planning->key;
+	KeyPlanning in_arms = {&key, planning->statistics, false};
 	List *arms = NIL;
 	ListCell *cell;
 
+	if (list_length(((BoolExpr *) either->orclause)->args) > MAX_ARMS)
+		return either;
+	key.is_inside_or = true;
 	foreach (cell, ((BoolExpr *) either->orclause)->args)
 	{
 		List *arm = is_andclause(lfirst(cell)) ? ((BoolExpr *) lfirst(cell))->args
 											   : list_make1(lfirst(cell));
 
-		arms = lappend(arms, make_ands_explicit(with_range(planning, arm).clauses));
+		arms = lappend(arms, make_ands_explicit(with_range(&in_arms, arm).clauses));
 	}
+	planning->has_ranges |= in_arms.has_ranges;
 	/* Its arms may have new estimates. */
 	if (bms_equal(either->clause_relids, planning->key->rel->relids))
 		either->norm_selec = -1;

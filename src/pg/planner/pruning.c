@@ -56,20 +56,31 @@ parent_of(PlannerInfo *root, const RelOptInfo *rel)
 	return find_base_rel(root, root->append_rel_array[rel->relid]->parent_relid);
 }
 
+/* Those on the time of a key. They are not followed into the arms of a UNION. */
 static List *
-conditions_of(PlannerInfo *root, const RelOptInfo *rel)
+conditions_of(PlannerInfo *root, RelOptInfo *rel)
 {
 	List *conditions = NIL;
 	ListCell *cell;
 
 	if (rel->reloptkind != RELOPT_BASEREL)
-		return (List *) adjust_appendrel_attrs(root,
-											   (Node *) conditions_of(root, parent_of(root, rel)),
-											   1, &root->append_rel_array[rel->relid]);
+	{
+		RelOptInfo *parent = parent_of(root, rel);
+
+		if (parent->part_scheme == NULL)
+			return NIL;
+		return (List *) adjust_appendrel_attrs(root, (Node *) conditions_of(root, parent), 1,
+											   &root->append_rel_array[rel->relid]);
+	}
 
 	collect_conditions((Node *) root->parse->jointree, rel->relid, &conditions);
 	foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
 		conditions = list_concat(conditions, lfirst(cell));
+	foreach (cell, conditions)
+	{
+		if (find_keys(root, rel, lfirst(cell)) == NIL)
+			conditions = foreach_delete_current(conditions, cell);
+	}
 	return conditions;
 }
 

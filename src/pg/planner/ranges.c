@@ -172,6 +172,8 @@ narrow_by_date(const TimeKey *key, KeyRange *range, int strategy, Expr *value, E
 	Expr *day = without_domain(value);
 	Oid type = exprType((Node *) day);
 	bool excludes_day = strategy == BTLessStrategyNumber || strategy == BTGreaterStrategyNumber;
+	/* A day that the session's zone skipped begins at the same time as the next. */
+	int skipped = type == TIMESTAMPTZOID && zone != NULL;
 
 	/* Whether the day of a timestamp passes depends on its time. The filter decides. */
 	if (type != DATEOID)
@@ -180,7 +182,8 @@ narrow_by_date(const TimeKey *key, KeyRange *range, int strategy, Expr *value, E
 						list_make1(day));
 		excludes_day = false;
 	}
-	return narrow_by_times(key, range, strategy, midnight(key, day, excludes_day, false, zone),
+	return narrow_by_times(key, range, strategy,
+						   midnight(key, day, excludes_day - skipped, false, zone),
 						   midnight(key, day, !excludes_day, true, zone));
 }
 

@@ -91,7 +91,8 @@ apply_change(Mapping *mapping)
 		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 						errmsg("a row of \"%s\" is missing from its copy",
 							   RelationGetRelationName(mapping->source)),
-						errhint("Run the step again. If it fails again, undo and start over.")));
+						errhint("Run the step again. If it fails again, run "
+								"timeid_migration_undo_plan() and start over.")));
 	MemoryContextSwitchTo(caller);
 }
 

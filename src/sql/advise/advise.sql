@@ -10,19 +10,19 @@ DECLARE
 BEGIN
     RETURN QUERY SELECT * FROM (
         SELECT * FROM _timeid.advise_on_base62(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_built_in(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_citus()
-        UNION ALL SELECT * FROM _timeid.advise_on_clock_resetters()
-        UNION ALL SELECT * FROM _timeid.advise_on_counter_in_partition(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_default_partition(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_fence()
-        UNION ALL SELECT * FROM _timeid.advise_on_future_ids(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_key_running_out()
-        UNION ALL SELECT * FROM _timeid.advise_on_narrow_column(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_partitions_running_out(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_random_key(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_secret(columns)
-        UNION ALL SELECT * FROM _timeid.advise_on_worker_id(columns)
+        UNION SELECT * FROM _timeid.advise_on_built_in(columns)
+        UNION SELECT * FROM _timeid.advise_on_citus()
+        UNION SELECT * FROM _timeid.advise_on_clock_resetters()
+        UNION SELECT * FROM _timeid.advise_on_counter_in_partition(columns)
+        UNION SELECT * FROM _timeid.advise_on_default_partition(columns)
+        UNION SELECT * FROM _timeid.advise_on_fence()
+        UNION SELECT * FROM _timeid.advise_on_future_ids(columns)
+        UNION SELECT * FROM _timeid.advise_on_key_running_out()
+        UNION SELECT * FROM _timeid.advise_on_narrow_column(columns)
+        UNION SELECT * FROM _timeid.advise_on_partitions_running_out(columns)
+        UNION SELECT * FROM _timeid.advise_on_random_key(columns)
+        UNION SELECT * FROM _timeid.advise_on_secret(columns)
+        UNION SELECT * FROM _timeid.advise_on_worker_id(columns)
     ) report
     ORDER BY report.relation::text, report.column_name, report.finding, report.advice;
 END

@@ -1,4 +1,4 @@
--- What the findings share: the columns worth a look, and a probe.
+-- What the findings share: the columns worth a look.
 
 CREATE TYPE _timeid.table_column AS (
     rel regclass,
@@ -33,8 +33,3 @@ AS $$
             AND (calls <> '{}' OR attname ILIKE '%base62%' OR typtype = 'd' OR atttypid = 'uuid'::regtype))
 $$;
 COMMENT ON FUNCTION _timeid.table_columns IS 'Internal: read once, for all findings';
-
-CREATE FUNCTION _timeid.has_key_between(rel regclass, attnum smallint, low anyelement, high anyelement)
-    RETURNS boolean LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_has_key_between';
-COMMENT ON FUNCTION _timeid.has_key_between IS 'Internal: NULL where it would have to wait, or may not look';
-

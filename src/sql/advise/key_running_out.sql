@@ -1,9 +1,5 @@
 -- A counter that is past half of what its sequence, its column or a link to that can hold.
 
-CREATE FUNCTION _timeid.last_value(sequence regclass) RETURNS bigint
-    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_last_value';
-COMMENT ON FUNCTION _timeid.last_value IS 'Internal: NULL where it would wait, or may not look';
-
 CREATE FUNCTION _timeid.narrowest_limit(rel regclass, attnum smallint) RETURNS bigint
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -42,12 +38,13 @@ CREATE FUNCTION _timeid.advise_on_key_running_out()
     RETURNS TABLE (relation regclass, column_name name, finding text, advice text)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT rel, name, 'key running out', format('It has used %s%% of its range. ', round(100 * share))
-        || CASE WHEN is_narrow
+    SELECT rel, name, finding, advice
+    FROM _timeid.counters(), _timeid.probed(
+        share > 0.5, sequence, name, 'key running out',
+        format('It has used %s%% of its range. ', round(100 * share)) || CASE WHEN is_narrow
             THEN format('Make it and its links bigint, online, with %s.timeid_widen_plan(%L, %L).',
                         _timeid.extension_schema(), rel, name)
             ELSE format('Lift the limit with ALTER SEQUENCE %s AS bigint NO MAXVALUE NO MINVALUE.',
-                        sequence) END
-    FROM _timeid.counters() WHERE share > 0.5
+                        sequence) END)
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_key_running_out IS 'Internal: a finding';

@@ -43,11 +43,18 @@ AS $$
                         ELSE pg_stat_get_live_tuples(oid) END) size (row_count)
         GROUP BY rel, name, calls HAVING sum(row_count) >= 100000
     )
-    SELECT rel, name, 'random UUID key', format(
-        'With about %s rows, each insert lands on another page of the index. Unless the key '
-        'must hide its time, move it to UUIDv7 with %s.timeid_migration_plan(), or make '
-        '%2$s.gen_random_uuid_v7() the default for new rows.', row_count, _timeid.extension_schema())
-    FROM large WHERE coalesce(_timeid.holds_random_uuids(members, name), 'random uuid' = ANY (calls))
+    SELECT rel, name, finding, advice
+    FROM large, _timeid.probed(
+        coalesce(_timeid.holds_random_uuids(members, name), CASE
+            WHEN 'random uuid' = ANY (calls) THEN true
+            -- Otherwise pg_stats hides them.
+            WHEN has_column_privilege(rel, name, 'SELECT') AND NOT row_security_active(rel)
+                THEN false END),
+        rel, name, 'random UUID key', format(
+            'With about %s rows, each insert lands on another page of the index. Unless the key '
+            'must hide its time, move it to UUIDv7 with %s.timeid_migration_plan(), or make '
+            '%2$s.gen_random_uuid_v7() the default for new rows.',
+            row_count, _timeid.extension_schema()))
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_random_key IS 'Internal: a finding';
 

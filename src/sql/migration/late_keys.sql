@@ -94,10 +94,10 @@ BEGIN
                                   link.rel, link.name) INTO missing;
         IF missing IS NOT NULL THEN
             RAISE foreign_key_violation USING
-                MESSAGE = format('%s.%I leads to %I = %s, which is not in %s',
+                MESSAGE = format('%s.%I points at %I = %s, but %s has no such row',
                                  link.rel, link.name, (m.key).name, missing, tbl),
                 DETAIL = 'It was written while its foreign key was not enforced. Nothing was changed.',
-                HINT = 'Add the row or remove the link, and run this step again.';
+                HINT = 'Insert the missing row, or delete the one that points at it. Then run this step again.';
         END IF;
     END LOOP;
 END

@@ -8,7 +8,9 @@ AS $$
     JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, c.attnum), LATERAL (
         SELECT format('is of type %s, which %s cannot move', format_type(atttypid, atttypmod),
                       CASE m.scheme WHEN 'widen' THEN 'widening' ELSE m.scheme END),
-               CASE WHEN is_key THEN 'Choose a scheme for that type' ELSE 'Leave it out of links' END
+               CASE WHEN is_key THEN 
+                    'Only integers can be widened; a uuid or text key takes the scheme uuidv7'
+                    ELSE 'Leave it out of links' END
         WHERE NOT CASE
             WHEN m.scheme = 'uuid' THEN _timeid.is_text(type) OR type = m.new_type
             WHEN m.scheme IN ('uuidv7', 'uuidv7_mixed')
@@ -20,12 +22,14 @@ AS $$
         WHERE is_declared AND m.derives_keys AND (type, m.lookup_type) <> (m.new_type, m.new_type)
             AND NOT _timeid.must_find_row(m, c)
         UNION ALL
-        SELECT format('leads to %s', confrelid::regclass), 'Migrate that table instead'
+        SELECT format('is a foreign key to %s', confrelid::regclass),
+               'Migrate that table instead, and this column changes with it'
         FROM pg_constraint
         WHERE is_key AND m.scheme <> 'widen' AND (conrelid, contype, conkey) = (rel, 'f', ARRAY[c.attnum])
             AND (confrelid <> rel OR confkey <> conkey)
         UNION ALL
-        SELECT format('would be kept as %I, which exists', attname), 'Drop or rename that column first'
+        SELECT format('needs the name %I for its old values, and a column has it', attname),
+               'Drop or rename that column first'
         FROM pg_attribute WHERE is_key AND (attrelid, attname) = (rel, _timeid.old_key_name(m))
         UNION ALL
         SELECT 'has a collation under which different texts can be equal', 'Give it a deterministic one first'
@@ -43,7 +47,7 @@ AS $$
             FROM pg_depend
             WHERE (classid, objid, objsubid, deptype) = ('pg_class'::regclass, rel, c.attnum, 'i')
             UNION ALL
-            SELECT format('also leads to %s, which is not moved', confrelid::regclass),
+            SELECT format('is also a foreign key to %s, whose ids stay', confrelid::regclass),
                    format('Drop the foreign key %I first', conname)
             FROM pg_constraint, unnest(conkey, confkey) pairs (link, target)
             WHERE NOT m.keeps_values AND (conrelid, contype, link) = (rel, 'f', c.attnum) AND NOT is_key
@@ -138,7 +142,7 @@ AS $$
     FROM _timeid.replication_of(_timeid.moved_tables(m))
     UNION ALL
     SELECT _timeid.obstacle(
-        'table ' || m.tbl, 'is partitioned, or takes part in inheritance, so its key need not be in one index',
+        'table ' || m.tbl, 'is partitioned or inherited, so its keys cannot get new values',
         'Only timeid_widen_plan() can change such a key')
     FROM pg_class WHERE oid = m.tbl AND m.derives_keys
         AND (relkind = 'p' OR EXISTS (SELECT FROM pg_inherits WHERE m.tbl IN (inhrelid, inhparent)))

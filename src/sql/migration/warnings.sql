@@ -57,7 +57,9 @@ AS $$
         attname, rel, reason, m.tbl,
         CASE WHEN can_be_declared THEN format('To move it, add to the call: links => ARRAY[%L]',
                                               format('%s.%I', rel, attname))
-             WHEN m.derives_keys THEN format('Its ids will have to be looked up in %I', _timeid.old_key_name(m))
+             WHEN m.derives_keys THEN format(
+                 'It keeps the old ids. After the swap, find their rows by the column %I',
+                 _timeid.old_key_name(m))
              ELSE 'Change it yourself' END)
     FROM likely, candidates, LATERAL (
         SELECT CASE

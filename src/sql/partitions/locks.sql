@@ -19,29 +19,31 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.lock_partitions IS 'Internal: keeps the set of partitions as it is seen';
 
-
--- DDL would take these one by one, and hold each while it waits for the next.
-CREATE FUNCTION _timeid.lock_out_clients(parent regclass, partitions regclass[], patience interval)
-    RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.tables_to_lock(parent regclass, partitions regclass[]) RETURNS regclass[]
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
     WITH changed (oid) AS (
         SELECT parent
         UNION
         SELECT relid FROM unnest(partitions || _timeid.default_partition(parent)) partition,
                           pg_partition_tree(partition)
-    )
-    SELECT _timeid.take_locks(ARRAY(
-        TABLE changed
-        UNION
-        SELECT confrelid FROM pg_constraint JOIN changed ON changed.oid = conrelid
-        WHERE contype = 'f' AND confrelid NOT IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = parent)
+    ), tied (oid) AS (
+        SELECT confrelid FROM pg_constraint JOIN changed ON changed.oid = conrelid WHERE contype = 'f'
         UNION
         SELECT conrelid FROM pg_constraint JOIN changed ON changed.oid = confrelid
-        WHERE contype = 'f' AND conrelid NOT IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = parent)
-    ), patience)
+        EXCEPT
+        SELECT inhrelid FROM pg_inherits WHERE inhparent = parent
+    )
+    SELECT ARRAY(TABLE changed UNION TABLE tied)
 $$;
-COMMENT ON FUNCTION _timeid.lock_out_clients IS
-    'Internal: locks a table, some partitions, the default one, and what foreign keys tie to them';
+COMMENT ON FUNCTION _timeid.tables_to_lock IS
+    'Internal: a table, some partitions, the default one, and what foreign keys tie to them';
+
+-- DDL would take these one by one, and hold each while it waits for the next.
+CREATE FUNCTION _timeid.lock_out_clients(parent regclass, partitions regclass[], patience interval)
+    RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT _timeid.take_locks(_timeid.tables_to_lock(parent, partitions), patience) $$;
+COMMENT ON FUNCTION _timeid.lock_out_clients IS 'Internal: takes all of those locks at once';
 
 CREATE FUNCTION _timeid.callers_patience() RETURNS interval
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp

@@ -41,7 +41,8 @@ BEGIN
         RAISE NOTICE 'created %, and moved its rows there from the default partition', name;
     END LOOP;
     u.task := CASE WHEN FOUND THEN 'drain' ELSE 'create' END;
-EXCEPTION WHEN feature_not_supported OR program_limit_exceeded THEN
+-- A row may break a constraint that is NOT VALID. The other tasks must still be done.
+EXCEPTION WHEN feature_not_supported OR program_limit_exceeded OR integrity_constraint_violation THEN
     RAISE WARNING USING MESSAGE = SQLERRM, ERRCODE = SQLSTATE;
     u.task := 'create';
 END
@@ -72,29 +73,53 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.create_some IS 'Internal: the next few partitions';
 
+CREATE FUNCTION _timeid.drop_unless_kept(
+    parent regclass, partition regclass, starts timestamptz, ends timestamptz)
+    RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    -- A counter's row may have arrived before the lock.
+    IF _timeid.is_spared(parent, partition, starts, ends) THEN
+        RETURN NULL;
+    END IF;
+    RETURN _timeid.remove_partition(parent, partition, false);
+EXCEPTION WHEN foreign_key_violation OR dependent_objects_still_exist THEN
+    RAISE WARNING USING MESSAGE = format('keeping %s: %s', partition, SQLERRM), ERRCODE = SQLSTATE;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION _timeid.drop_unless_kept IS 'Internal: its name; or NULL, with a warning';
+
 CREATE FUNCTION _timeid.drop_some(INOUT u _timeid.upkeep)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     expired record;
     stop_at timestamptz;
+    dropped text[] := '{}';
+    name text;
 BEGIN
-    FOR expired IN SELECT * FROM _timeid.expired_partitions(u.parent, u.done_until, u.before) LIMIT 25 LOOP
+    FOR expired IN
+        SELECT * FROM _timeid.expired_partitions(u.parent, u.done_until, u.before) LIMIT 25
+    LOOP
+        IF NOT _timeid.is_spared(u.parent, expired.partition, expired.starts, expired.ends) THEN
+            IF stop_at IS NULL THEN
+                PERFORM _timeid.lock_out_clients(u.parent, ARRAY[expired.partition], '15 s');
+                stop_at := clock_timestamp() + interval '100 ms';
+            END IF;
+            -- Clients are waiting now, so a busy partition is left to the next transaction.
+            EXIT WHEN NOT _timeid.try_locks(
+                _timeid.tables_to_lock(u.parent, ARRAY[expired.partition]), '30 ms');
+            dropped := dropped || _timeid.drop_unless_kept(
+                u.parent, expired.partition, expired.starts, expired.ends);
+        END IF;
         u.done_until := expired.ends;
-        CONTINUE WHEN _timeid.is_spared(u.parent, expired.partition, expired.starts, expired.ends);
-        -- Once clients wait, nothing else is waited for long.
-        PERFORM _timeid.lock_out_clients(u.parent, ARRAY[expired.partition],
-                                         CASE WHEN stop_at IS NULL THEN interval '15 s' ELSE '0' END);
-        stop_at := coalesce(stop_at, clock_timestamp() + interval '100 ms');
-        CONTINUE WHEN _timeid.is_spared(u.parent, expired.partition, expired.starts, expired.ends);
-        BEGIN
-            RAISE NOTICE 'dropped %', _timeid.remove_partition(u.parent, expired.partition, false);
-        EXCEPTION WHEN foreign_key_violation OR dependent_objects_still_exist THEN
-            RAISE WARNING USING MESSAGE = format('keeping %s: %s', expired.partition, SQLERRM), ERRCODE = SQLSTATE;
-        END;
         EXIT WHEN clock_timestamp() > stop_at;
     END LOOP;
     u.task := CASE WHEN FOUND THEN 'drop' END;
+    FOREACH name IN ARRAY array_remove(dropped, NULL) LOOP
+        RAISE NOTICE 'dropped %', name;
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION _timeid.drop_some IS 'Internal: for about a tenth of a second';

@@ -92,7 +92,7 @@ BEGIN
     rewrite := _timeid.describe_rewrite(tbl, state.request);
     IF NOT _timeid.is_current(state, rewrite) THEN
         PERFORM _timeid.refuse_step(
-            format('%s or what depends on it has changed since this plan, and is not ready', tbl));
+            format('%s or what depends on it has changed since it was copied', tbl));
     END IF;
     RETURN rewrite;
 END

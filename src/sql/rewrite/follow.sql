@@ -29,7 +29,7 @@ DECLARE
     rewrite constant _timeid.rewrite := _timeid.resume(tbl, state);
 BEGIN
     IF NOT state.filled ?& _timeid.sources(rewrite)::oid[]::text[] THEN
-        PERFORM _timeid.refuse_step(format('the copies of %s are not ready to follow it', tbl));
+        PERFORM _timeid.refuse_step(format('a step that copies %s has not run', tbl));
     END IF;
     RETURN rewrite;
 END
@@ -95,8 +95,8 @@ AS $$
 BEGIN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('the copies of %s cannot catch up with its writers', tbl),
-        HINT = 'Run this step again at a quieter time. Pause any job that commits links before '
-               'the rows they lead to.';
+        HINT = 'Run this step again at a quieter time. Pause any job that inserts rows before '
+               'those that they point at.';
 END
 $$;
 COMMENT ON FUNCTION _timeid.report_falling_behind IS 'Internal: raises an error';

@@ -8,7 +8,8 @@ AS $$
         SELECT 'is temporary', 'Change it with ALTER TABLE, which holds up nobody else'
         WHERE relpersistence = 't'
         UNION ALL
-        SELECT 'is not stored here, in a heap', 'Detach or undistribute it first'
+        SELECT 'is a foreign, distributed or columnar table',
+               'Detach it, or make it an ordinary local table, first'
         WHERE relkind <> 'p' AND relam <> (SELECT oid FROM pg_am WHERE amname = 'heap')
             -- Citus marks its tables with a trigger.
             OR EXISTS (SELECT FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid

@@ -35,7 +35,7 @@ BEGIN
             failures := failures || _timeid.obstacle(
                 action.object, 'cannot be carried over: ' || SQLERRM,
                 CASE SQLSTATE WHEN '42501' THEN 'Migrate as a role that has that right'
-                     ELSE 'Drop it, migrate, and create it again in a form that fits' END);
+                     ELSE 'Drop it, migrate, and then write it anew for the changed table' END);
         END;
     END LOOP;
     PERFORM _timeid.refuse(name, VARIADIC failures);

@@ -9,7 +9,7 @@ BEGIN
     IF script IS DISTINCT FROM _timeid.script(rewrite, 'drop', 'finish') THEN
         PERFORM _timeid.refuse_step(format('%s or what depends on it has changed since this plan', tbl));
     ELSIF NOT state.follows OR state.unseen_xid IS NOT NULL THEN
-        PERFORM _timeid.refuse_step(format('the migration of %s is not ready for the swap', tbl));
+        PERFORM _timeid.refuse_step(format('a step before the swap of %s has not run', tbl));
     END IF;
     RETURN rewrite;
 END

@@ -166,7 +166,7 @@ def test_snowflake_default_is_reported_until_there_is_a_valid_worker_id(make_ser
             return app.rows("SELECT column_name, finding, advice FROM timeid_advise()")
 
     assert advice() == []
-    server.execute("CREATE TABLE t (id bigint DEFAULT snowflake_next())")
+    server.execute("CREATE TABLE t (id bigint DEFAULT snowflake_next()); GRANT SELECT ON t TO app")
     ((column, finding, text),) = advice()
     assert (column, finding) == ("id", "no worker id") and "Set timeid.worker_id" in text
 
@@ -241,7 +241,8 @@ def test_never_waits_for_ddl_and_keeps_no_lock(db, connect_again, statement, is_
     )
     with connect_again() as other, other.transaction(force_rollback=True):
         other.execute(statement)
-        assert db.rows(FINDINGS) == [finding] * is_readable
+        unchecked = [("parts", "id", "not checked")] * 2 + [("t", "id", "not checked")]
+        assert db.rows(FINDINGS) == ([finding] if is_readable else unchecked)
     with db.transaction():
         assert db.rows(FINDINGS) == [finding]
         assert not db.rows(
@@ -254,9 +255,36 @@ def test_sequence_is_read_only_with_a_right_to_it(db, connect_again):
     connect_again("postgres").execute(
         "CREATE TABLE t (id serial PRIMARY KEY); SELECT setval('t_id_seq', 2000000000)"
     )
-    assert db.rows(FINDINGS) == []
+    assert db.rows(FINDINGS) == [("t", "id", "not checked")]
     connect_again("postgres").execute("GRANT USAGE ON t_id_seq TO app")
     assert db.rows(FINDINGS) == [("t", "id", "key running out")]
+
+
+def test_monitor_is_told_what_it_could_not_check_and_which_grants_would_let_it(
+    db, fill, connect_again
+):
+    db.execute(
+        """CREATE TABLE counted (id smallserial); SELECT setval('counted_id_seq', 32000);
+           CREATE TABLE random (id uuid PRIMARY KEY);
+           CREATE TABLE log (id bigint DEFAULT snowflake_next()) PARTITION BY RANGE (id);
+           SELECT timeid_create_partitions('log', '1 month', '2024-01-01Z', '2024-03-01Z');
+           CREATE TABLE rest PARTITION OF log DEFAULT;
+           INSERT INTO log VALUES (1), (DEFAULT), (snowflake_min(now() + '1 year'))"""
+    )
+    fill("random")
+    owners_findings = db.rows(FINDINGS)
+    assert len(owners_findings) == 6
+
+    monitor = connect_again("postgres")
+    monitor.execute("SET ROLE pg_monitor")
+    assert columns(monitor, "not checked") == ["counted.id", *["log.id"] * 3, "random.id"]
+    for advice in monitor.column("SELECT advice FROM timeid_advise() WHERE finding ~ 'checked'"):
+        db.execute(advice[advice.index("GRANT ") :])
+    assert monitor.rows(FINDINGS) == owners_findings
+
+    db.execute("ALTER TABLE log ENABLE ROW LEVEL SECURITY")
+    hidden = "SELECT count(*) FROM timeid_advise() WHERE advice LIKE '%Row security hides%'"
+    assert monitor.value(hidden) == 3
 
 
 def test_advice_names_the_schema_that_the_extension_is_in(shared_server, make_database):

@@ -38,8 +38,8 @@ def test_examples_run_and_give_the_stated_results(make_server, page, extension):
     assert re.findall("^result: (.*)", output, re.MULTILINE) == stated
 
 
-def test_operations_textfile_recipe_forgets_a_dead_server(make_server, tmp_path):
-    (recipe,) = re.findall("```sh\n([^`]*timeid.prom\n)", (REPO / "docs/operations.md").read_text())
+def test_monitoring_textfile_recipe_forgets_a_dead_server(make_server, tmp_path):
+    (recipe,) = re.findall("```sh\n([^`]*timeid.prom\n)", (REPO / "docs/monitoring.md").read_text())
     server = make_server()
     env = server.client_env()
     env["PATH"] = f"{server.bindir}:{env['PATH']}"
@@ -53,7 +53,7 @@ def test_operations_textfile_recipe_forgets_a_dead_server(make_server, tmp_path)
     assert collect() == ""
 
 
-def test_operations_exporter_queries_give_the_same_series_as_the_text(make_server):
+def test_monitoring_exporter_queries_give_the_same_series_as_the_text(make_server):
     entries = re.findall(
         r"^(\w+):\n.*?query: \|\n(.*?)  metrics:\n((?:    - [^\n]*\n)+)",
         (REPO / "monitoring/postgres_exporter.yml").read_text(),
@@ -61,6 +61,11 @@ def test_operations_exporter_queries_give_the_same_series_as_the_text(make_serve
     )
     primary = make_server({"timeid.worker_count": 3})
     primary.value("SELECT snowflake_next()")
+    primary.execute(
+        """CREATE TABLE "A b" (seen smallserial, hidden serial);
+           SELECT setval('"A b_seen_seq"', 9000); GRANT SELECT ON "A b_seen_seq" TO app;
+           CREATE TABLE log (id uuid DEFAULT uuidv7_next()) PARTITION BY RANGE (id)"""
+    )
     for server in primary, make_server(standby_of=primary):
         monitor, samples = server.connect(user="app"), []
         for prefix, query, columns in entries:
@@ -69,9 +74,13 @@ def test_operations_exporter_queries_give_the_same_series_as_the_text(make_serve
             for row in monitor.cursor(row_factory=dict_row).execute(query):
                 pairs = ",".join(f'{name}="{row[name]}"' for name in labels)
                 pairs = pairs and f"{{{pairs}}}"
-                samples += [f"{prefix}_{n}{pairs} {row[n]}" for n in usage if n not in labels]
-        text = monitor.value("SELECT snowflake_metrics()")
-        assert samples == re.findall("^snowflake.*", text, re.MULTILINE)
+                samples += [
+                    (f"{prefix}_{n}{pairs}", float(row[n])) for n in usage if n not in labels
+                ]
+        text = monitor.value("SELECT snowflake_metrics() || timeid_metrics()")
+        lines = re.findall(r"^([^#].*) (\S+)$", text, re.MULTILINE)
+        assert sorted(samples) == sorted((series, float(value)) for series, value in lines)
+        assert sum(series.startswith("timeid") for series, _ in samples) == 4
 
 
 def test_every_object_and_argument_is_in_the_reference(db):
@@ -106,7 +115,7 @@ def test_every_object_and_argument_is_in_the_reference(db):
 
 def test_links_and_named_tests_exist():
     tests = "".join(path.read_text() for path in (REPO / "test").rglob("test_*.py"))
-    for page in [*PAGES, REPO / "CONTRIBUTING.md"]:
+    for page in [*PAGES, REPO / "CONTRIBUTING.md", REPO / "CHANGELOG.md"]:
         prose = re.sub("```.*?```", "", page.read_text(), flags=re.DOTALL)
         for name in re.findall(r"`(test_\w+)`", prose):
             assert f"def {name}(" in tests

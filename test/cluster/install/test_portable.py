@@ -6,6 +6,7 @@ import subprocess
 import time
 import uuid
 
+import psycopg
 import pytest
 
 from support import BINDIR, REPO, fails, in_parallel, next_id, next_ids, strictly_rising, worker_of
@@ -114,6 +115,19 @@ def test_values_and_errors_are_the_modules(db):
     assert [row for row in results if row[1] != row[2]][:5] == []
     errors = [ours for _, ours, _ in results if str(ours).startswith("error")]
     assert len(set(errors)) == 5 and len(errors) < len(results) / 2
+
+
+@pytest.mark.parametrize("function", ["extract_timestamp", "base62_decode", "base62_decode_uuid"])
+def test_long_text_gets_the_modules_error_and_is_not_repeated(db, portable, function):
+    for character in "1x":
+        for size in (5_000, 20_000_000):
+            errors = []
+            for connection in (db, portable):
+                with pytest.raises(psycopg.Error) as error:
+                    connection.execute(f"SELECT {function}(repeat('{character}', {size}))")
+                assert len(error.value.diag.message_primary) < 200
+                errors.append(error.value.sqlstate)
+            assert errors[0] == errors[1], (character, size)
 
 
 def test_readme_runs_and_a_time_range_uses_the_key(portable):

@@ -77,7 +77,7 @@ def test_running_on_past_a_failed_step_does_no_harm(db, lost):
                 db.execute(statement)
         except psycopg.Error as error:
             last_error = error
-    assert "not ready for the swap" in str(last_error)
+    assert "a step before the swap" in str(last_error)
 
     db.execute("INSERT INTO orders VALUES (0, 5, 6)")
     contents = db.rows(CONTENTS)
@@ -90,7 +90,7 @@ def test_stale_plan_is_refused_and_a_new_one_takes_in_what_was_added(db):
     *steps, swap = plan(db)
     run(db, steps)
     db.execute("CREATE TABLE late (who integer REFERENCES users); INSERT INTO late VALUES (7)")
-    with fails("55000", "has changed since this plan"):
+    with fails("55000", "has changed since"):
         db.execute(swap)
     run(db, plan(db))
     assert db.value("SELECT tag FROM late JOIN users ON id = who") == 7
@@ -186,7 +186,7 @@ def test_any_name_stays_a_name(shared_server, make_database, name):
 
 OBSTACLES = [
     ("CREATE PUBLICATION feed FOR TABLE profiles", "publication feed"),
-    ("CREATE TABLE heir () INHERITS (users)", "inheritance"),
+    ("CREATE TABLE heir () INHERITS (users)", "or inherited"),
     ("CREATE TABLE p (u integer REFERENCES users) PARTITION BY HASH (u)", "partition key"),
     ("CREATE VIEW v AS SELECT tag FROM users WHERE id < tag + 1", "operator < on a moved"),
     (
@@ -207,7 +207,7 @@ OBSTACLES = [
     (
         """CREATE TABLE shops AS SELECT id FROM users; ALTER TABLE shops ADD PRIMARY KEY (id);
            ALTER TABLE orders ADD FOREIGN KEY (seller) REFERENCES shops""",
-        "also leads to public.shops",
+        "also a foreign key to public.shops",
     ),
     (
         "CREATE TABLE people (id int UNIQUE); INSERT INTO people SELECT id FROM users;"
@@ -215,7 +215,7 @@ OBSTACLES = [
         "Migrate that table instead",
     ),
     ("ALTER TABLE users ADD twice integer GENERATED ALWAYS AS (id * 2) STORED", "twice"),
-    ("ALTER TABLE users ADD id_old text", "id_old, which exists"),
+    ("ALTER TABLE users ADD id_old text", "needs the name id_old"),
     ("CREATE INDEX shard ON orders ((buyer % 4))", "Index public.shard"),
     ("CREATE INDEX few ON orders (tag) WHERE buyer < 4", "Index public.few"),
     ("CREATE TABLE history (was orders[])", "row type to column was"),
@@ -292,7 +292,7 @@ def test_writes_with_the_triggers_off_make_the_migration_start_over(db):
     db.execute("UPDATE orders SET buyer = 2 WHERE tag = 1")
     db.execute("ALTER TABLE orders ENABLE TRIGGER USER")
     contents = db.rows(CONTENTS)
-    with fails("55000", "not ready"):
+    with fails("55000", "since it was copied"):
         db.execute(swap)
     run(db, plan(db))
     assert db.rows(CONTENTS) == contents and plan(db) == []

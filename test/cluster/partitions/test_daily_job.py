@@ -219,3 +219,30 @@ def test_manuals_recipe_runs_under_pg_cron(shared_server, make_server):
     wait_until(lambda: db.rows(ended), "the job has run", 90)
     assert db.column(ended) == ["succeeded"]
     assert db.value("SELECT count(*) FROM timeid_partitions('events')") == 8
+
+
+def test_vacuum_of_a_later_partition_holds_up_no_client(db, connect_again):
+    make_table(db)
+    first, second = db.column("SELECT partition::text FROM timeid_partitions('t') LIMIT 2")
+    vacuum, job = connect_again(), connect_again()
+    with ThreadPoolExecutor() as pool:
+        with vacuum.transaction():
+            vacuum.execute(f"LOCK {second} IN SHARE UPDATE EXCLUSIVE MODE")
+            running = pool.submit(job.execute, MAINTAIN)
+            wait_until(lambda: not db.value("SELECT to_regclass(%s)", first), "one is dropped")
+            wait_until(lambda: db.value(WAITING, job.info.backend_pid), "the job waits")
+            db.execute("BEGIN; LOCK ONLY t IN ROW EXCLUSIVE MODE NOWAIT; COMMIT")
+        running.result()
+    assert min(db.column(DAYS)) == -10
+
+
+def test_row_that_cannot_be_drained_stops_no_other_task(db):
+    make_table(db)
+    db.execute(
+        """INSERT INTO t VALUES (snowflake_min(now() - interval '1 day'), 2);
+           ALTER TABLE t ADD CONSTRAINT first CHECK (who = 1) NOT VALID"""
+    )
+    warnings = warnings_of(db)
+    db.execute(MAINTAIN)
+    assert 'check constraint "first"' in warnings[0] and db.column("SELECT who FROM rest") == [2]
+    assert (min(db.column(DAYS)), max(db.column(DAYS))) == (-10, 3)

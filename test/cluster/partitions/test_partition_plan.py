@@ -7,7 +7,7 @@ import pytest
 
 from migration_support import ADDED, dumped_schema, run, undo, warnings_of
 from server import wait_until
-from support import fails
+from support import MAJOR, fails
 
 KEYS = {"uuid": ("uuidv7_min", "gen_random_uuid_v7"), "bigint": ("snowflake_min", "snowflake_next")}
 SCHEMA = """
@@ -154,6 +154,17 @@ def test_refuses_before_any_change(db, connect_again):
             ),
             "with a default instead",
         ),
+        ("ALTER TABLE t ADD CONSTRAINT few CHECK (n < 0) NOT VALID", "few is NOT VALID"),
+        (
+            """ALTER TABLE t RENAME TO u; CREATE TABLE t (id bigint PRIMARY KEY
+                   DEFAULT date_part('epoch', clock_timestamp()) * 1e6)""",
+            "tell no time",
+        ),
+        (
+            """ALTER TABLE t RENAME TO u; CREATE TABLE t (id bigint PRIMARY KEY);
+               INSERT INTO t SELECT abs(hashint8extended(n, 0)) FROM generate_series(1, 99) n""",
+            "too great for Snowflakes",
+        ),
         ("ALTER TABLE t RENAME TO u; CREATE TABLE t (id serial PRIMARY KEY)", "has no UUIDv7"),
     ]:
         with admin.transaction(force_rollback=True):
@@ -165,6 +176,23 @@ def test_refuses_before_any_change(db, connect_again):
     db.execute(plan(db)[0])
     with fails("0A000", "another step"):
         plan(db, "1 day")
+
+
+@pytest.mark.by_version
+def test_warns_of_what_will_behave_differently(db):
+    db.execute(
+        """CREATE TABLE t (id bigint PRIMARY KEY, reply_to bigint REFERENCES t ON DELETE SET NULL);
+           INSERT INTO t VALUES (snowflake_min('2025-01-05Z'));
+           CREATE FUNCTION own() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM ONLY t';
+           CREATE FUNCTION other() RETURNS text LANGUAGE sql AS $$SELECT 'only two'$$"""
+    )
+    warnings = warnings_of(db)
+    plan(db)
+    expected = ["newest to 2025-01-05", "ON DELETE action", "from expiring", "own() says ONLY"]
+    if MAJOR >= 15:
+        expected.remove("ON DELETE action")
+    assert len(warnings) == len(expected)
+    assert all(phrase in warning for phrase, warning in zip(expected, warnings))
 
 
 def test_too_short_a_step_is_refused(db):

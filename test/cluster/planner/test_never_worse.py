@@ -128,3 +128,28 @@ def test_setting_holds_in_a_parallel_worker(db, connect_again, setting):
     )
     assert "Gather" in session.column("EXPLAIN SELECT rows_scanned()")[0]
     assert session.value("SELECT rows_scanned()") == {"on": 0, "off": 14_400}[setting]
+
+
+@pytest.mark.by_version
+def test_odd_queries_give_the_same_rows(db):
+    create_log(db, "uuid", rows=1440)
+    db.execute(
+        """CREATE TABLE r (id uuid) PARTITION BY HASH (id);
+           CREATE TABLE r1 PARTITION OF r FOR VALUES WITH (MODULUS 1, REMAINDER 0)
+               PARTITION BY HASH (id);
+           CREATE TABLE r2 PARTITION OF r1 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+           CREATE TABLE options AS VALUES ('time', '2025-01-02Z'), ('all', 'no time');
+           INSERT INTO log VALUES (uuidv7_min('2011-12-30 12:00Z'), -1); ANALYZE options;
+           SET enable_seqscan = off; SET TimeZone = 'Pacific/Apia'"""
+    )
+    for query, count in {
+        # A union with a partitioned arm, on the nullable side of a join
+        """v LEFT JOIN (SELECT id, 1 AS arm FROM r UNION ALL SELECT id, 2 FROM r2) u USING (id)
+           WHERE arm IS DISTINCT FROM 2 AND created_at = '2025-01-02Z'""": 1,
+        # A cast that only one arm's rows survive
+        """options JOIN v ON column1 = 'time' AND created_at = column2::timestamptz
+                          OR column1 = 'all' AND created_at = '2025-01-03Z'""": 2,
+        # A day that Samoa skipped
+        "v WHERE (created_at AT TIME ZONE 'UTC')::date = timestamptz '2011-12-31 00:00+14'": 1,
+    }.items():
+        assert on_and_off(db, lambda: db.value(f"SELECT count(*) FROM {query}")) == [count] * 2

@@ -52,14 +52,46 @@ def test_alerts_fire_and_stay_quiet_when_they_should():
     promtool("test", "rules", ALERTS.with_name("alerts_test.yml"))
 
 
-def test_metrics_pass_promtool(db, connect_again):
-    with connect_again("postgres", options="-c timeid.worker_count=3") as connection:
-        promtool("check", "metrics", stdin=connection.value("SELECT snowflake_metrics()"))
+RUNNING_OUT = r"""
+    CREATE TABLE "a""\b
+c" (id smallserial); ALTER SEQUENCE "a""\b
+c_id_seq" RESTART 24576;
+    CREATE TABLE days (id uuid DEFAULT uuidv7_next()) PARTITION BY RANGE (id);
+    SELECT timeid_create_partitions('days', '1 day', now(), now() + '5 days');
+    CREATE TABLE endless (id bigint DEFAULT snowflake_next()) PARTITION BY RANGE (id);
+    CREATE TABLE whole PARTITION OF endless FOR VALUES FROM (MINVALUE) TO (MAXVALUE);
+    CREATE TABLE stopped (id uuid DEFAULT uuidv7_next()) PARTITION BY RANGE (id)"""
 
 
-def test_alerts_use_only_metrics_that_the_server_has(db):
-    used = set(re.findall(r"\bsnowflake_\w+\b(?!\()", ALERTS.read_text()))
-    assert len(used) == 4 and used <= {series.split("{")[0] for series in scrape(db)}
+def test_metrics_pass_promtool_and_have_all_that_the_alerts_use(db, connect_again):
+    db.execute(RUNNING_OUT)
+    admin = connect_again("postgres", options="-c timeid.worker_count=3")
+    served = set()
+    for role in ("pg_monitor", "app"):
+        admin.execute(f"SET ROLE {role}")
+        text = admin.value("SELECT snowflake_metrics() || timeid_metrics()")
+        promtool("check", "metrics", stdin=text)
+        served |= set(re.findall(r"^\w+", text, re.MULTILINE))
+    used = set(re.findall(r"\b(?:snowflake|timeid)_\w+\b(?!\()", ALERTS.read_text()))
+    assert len(used) == 8 and used <= served
+
+
+def test_metrics_say_what_is_left_of_counters_and_partitions(db):
+    db.execute(RUNNING_OUT)
+    samples = re.findall(
+        r'^timeid_(\w+){.*relname="(.*)",attname="id"} (.*)',
+        db.value("SELECT timeid_metrics()"),
+        re.MULTILINE,
+    )
+    assert {(metric, table): float(value) for metric, table, value in samples} == {
+        ("sequence_used_ratio", r"a\"\\b\nc"): pytest.approx(0.75, abs=0.001),
+        ("partitions_left_seconds", "days"): pytest.approx(5.5 * 86400, abs=43260),
+        ("partitions_step_seconds", "days"): 86400,
+        ("partitions_left_seconds", "endless"): float("inf"),
+        ("partitions_step_seconds", "endless"): float("inf"),
+        ("partitions_left_seconds", "stopped"): 0,
+        ("partitions_step_seconds", "stopped"): 0,
+    }
 
 
 def test_counters_are_exact_across_backends_until_a_restart(make_server):

@@ -34,7 +34,14 @@ AS $$
                'Move it to UUIDv7 or Snowflakes with timeid_migration_plan() first'
         WHERE EXISTS (SELECT FROM _timeid.sequences_of(tbl, key) WHERE tie <> 'owned') OR EXISTS (
             SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (tbl, key)
-                AND _timeid.kinds_called(adbin) && '{random uuid, scrambler, other layout}')
+                AND (_timeid.kinds_called(adbin) && '{random uuid, scrambler, other layout}'
+                     OR _timeid.base_type(atttypid) = 'bigint'::regtype
+                        AND NOT coalesce('snowflake' = ANY (_timeid.kinds_called(adbin)), false)))
+        UNION ALL
+        -- A new partition would take it for valid.
+        SELECT format('constraint %I', conname), 'is NOT VALID',
+               'Validate it; or drop it, and add it again afterwards'
+        FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated
         UNION ALL
         SELECT format('index %s', indexrelid::regclass),
                format('enforces a constraint without %I, which PostgreSQL cannot do across partitions', attname),
@@ -71,20 +78,34 @@ CREATE FUNCTION _timeid.check_keys_tell_time(tbl regclass, key name, type regtyp
 AS $$
 DECLARE
     example text;
+    keys record;
 BEGIN
     PERFORM _timeid.load_index_expressions(tbl);
     IF type = 'uuid'::regtype THEN
-        EXECUTE format('SELECT %1$I FROM ONLY %2$s WHERE NOT _timeid.is_uuidv7(%1$I) LIMIT 1', key, tbl) INTO example;
+        EXECUTE format('SELECT %1$I FROM ONLY %2$s WHERE NOT _timeid.is_uuidv7(%1$I) LIMIT 1',
+                       key, tbl) INTO example;
         PERFORM _timeid.refuse(tbl, _timeid.obstacle(
             'key ' || example, 'is no UUIDv7, so it could land in any partition and expire with that',
             'Run timeid_migration_plan() with the scheme uuidv7_mixed first'));
-    ELSE
-        EXECUTE format('SELECT min(%1$I) FROM ONLY %2$s WHERE %1$I < $1', key, tbl)
-            INTO example USING _timeid.snowflake_min(_timeid.end_of_counters());
-        IF example IS NOT NULL THEN
-            RAISE WARNING '% has keys from a counter, such as %; they stay in the default partition, and never expire',
-                tbl, example;
-        END IF;
+        RETURN;
+    END IF;
+
+    EXECUTE format('SELECT min(%1$I) AS least, max(%1$I) AS greatest, '
+                   'avg((%1$I > $1)::integer) AS future_share FROM ONLY %2$s', key, tbl)
+        INTO keys USING _timeid.snowflake_min(now() + interval '1 day');
+    IF keys.future_share > 0.5 THEN
+        PERFORM _timeid.refuse(tbl, _timeid.obstacle(
+            format('column %I', key), 'holds mostly numbers that are too great for Snowflakes of today',
+            'Move it to UUIDv7 with timeid_migration_plan() first'));
+    ELSIF keys.least < _timeid.snowflake_min(_timeid.end_of_counters()) THEN
+        RAISE WARNING '% has keys from a counter, such as %; they stay in the default partition, '
+                      'and never expire', tbl, keys.least;
+    END IF;
+    IF keys.greatest >= 0
+        AND NOT (SELECT atthasdef FROM pg_attribute WHERE (attrelid, attname) = (tbl, key)) THEN
+        RAISE WARNING 'the keys of % are taken for Snowflakes, which dates the newest to %; if '
+                      'that is wrong, retention will drop rows too early',
+            tbl, _timeid.extract_timestamp(keys.greatest::bigint);
     END IF;
 END
 $$;

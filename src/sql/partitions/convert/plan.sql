@@ -102,7 +102,7 @@ DECLARE
     state constant _timeid.rewrite_state := _timeid.read_state(tbl);
     request jsonb := state.request;
     rewrite _timeid.rewrite;
-    function regprocedure;
+    warning text;
 BEGIN
     PERFORM _timeid.check_step(step), _timeid.require_own_table(tbl);
     IF state.afterwards IS NOT NULL THEN
@@ -124,11 +124,8 @@ BEGIN
     IF state.view IS NULL THEN
         PERFORM _timeid.rehearse_if_free(rewrite);
     END IF;
-    FOR function IN
-        SELECT DISTINCT tgfoid FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
-        WHERE tgrelid = tbl AND tgtype & 1 = 1 AND prosrc ~* '\mtg_(table_name|relname|relid)\M'
-    LOOP
-        RAISE WARNING 'trigger function % will be told the name of a partition, and not that of %', function, tbl;
+    FOR warning IN SELECT _timeid.partitioning_warnings(tbl) ORDER BY 1 LOOP
+        RAISE WARNING '%', warning;
     END LOOP;
     RETURN QUERY SELECT * FROM _timeid.remaining_steps(tbl, request, rewrite);
 END

@@ -42,7 +42,8 @@ def test_index_that_cannot_sort_leaves_the_order_to_the_key(db, type, method):
 def test_join_of_two_times_uses_either_key(db, type, partitioned):
     create_log(db, type, partitioned=partitioned)
     db.execute(
-        """CREATE TABLE few AS SELECT id FROM log WHERE n % 1440 = 7; ALTER TABLE few ADD UNIQUE (id);
+        """CREATE TABLE few AS SELECT id FROM log WHERE n % 1440 = 7;
+           ALTER TABLE few ADD UNIQUE (id);
            CREATE VIEW incidents AS SELECT extract_timestamp(id) AS created_at FROM few;
            ANALYZE few"""
     )

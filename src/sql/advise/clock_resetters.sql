@@ -7,7 +7,8 @@ AS $$
     SELECT NULL::regclass, NULL::name, 'can reset the clock', format(
         '%s can call snowflake_reset_clock(), after which ids can repeat. Unless that is meant, %s',
         roles, coalesce((
-            SELECT format('run as a superuser: REVOKE EXECUTE ON FUNCTION %s FROM ', pg_proc.oid::regprocedure)
+            SELECT format('run as a superuser: REVOKE EXECUTE ON FUNCTION %s FROM ',
+                          pg_proc.oid::regprocedure)
                    || string_agg(DISTINCT _timeid.role_name(grantee), ', ') || ' CASCADE'
             FROM aclexplode(proacl)
             -- A role that is nobody has only what counts of PUBLIC's.

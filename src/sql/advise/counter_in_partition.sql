@@ -8,7 +8,8 @@ AS $$
         SELECT parent, name, partition, attnum
         FROM _timeid.tables_partitioned_by_time(columns), _timeid.partition_ranges(parent, key_type)
         JOIN pg_attribute ON attrelid = partition
-        WHERE attname = name AND key_type = 'bigint'::regtype AND starts < _timeid.end_of_counters())
+        WHERE attname = name AND key_type = 'bigint'::regtype
+            AND starts < _timeid.end_of_counters())
     SELECT parent, name, finding, advice
     FROM earliest, _timeid.probed(
         _timeid.has_key_between(

@@ -11,14 +11,17 @@ AS $$
     WHERE CASE WHEN partstrat = 'r' AND partnatts = 1 AND opcdefault
                    AND opcintype IN ('uuid'::regtype, 'bigint'::regtype)
                    AND (attrelid, attnum) NOT IN (
-                       SELECT rel, attnum FROM unnest(columns) WHERE 'other layout' = ANY (calls)) THEN
+                       SELECT rel, attnum FROM unnest(columns)
+                       WHERE 'other layout' = ANY (calls)) THEN
         (attrelid, attnum) IN (SELECT rel, attnum FROM unnest(columns) WHERE is_time_ordered)
         -- Where the application makes the keys, only the bounds tell: whole seconds of our time.
         OR EXISTS (SELECT FROM _timeid.partition_ranges(partrelid, opcintype)
-                   WHERE ends = date_trunc('second', ends) AND ends BETWEEN '2024-02-01Z' AND now() + '30 years')
+                   WHERE ends = date_trunc('second', ends)
+                       AND ends BETWEEN '2024-02-01Z' AND now() + '30 years')
     END
 $$;
-COMMENT ON FUNCTION _timeid.tables_partitioned_by_time IS 'Internal: by range, on a time-ordered key';
+COMMENT ON FUNCTION _timeid.tables_partitioned_by_time IS
+    'Internal: by range, on a time-ordered key';
 
 CREATE FUNCTION _timeid.partitions_left(parent regclass, key_type regtype)
     RETURNS TABLE (ends timestamptz, time_left float8, last_step float8)

@@ -3,7 +3,8 @@
 CREATE FUNCTION _timeid.has_key_between(
     rel regclass, attnum smallint, low anyelement, high anyelement)
     RETURNS boolean LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_has_key_between';
-COMMENT ON FUNCTION _timeid.has_key_between IS 'Internal: NULL where it would wait, or may not look';
+COMMENT ON FUNCTION _timeid.has_key_between IS
+    'Internal: NULL where it would wait, or may not look';
 
 CREATE FUNCTION _timeid.last_value(sequence regclass) RETURNS bigint
     LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_last_value';

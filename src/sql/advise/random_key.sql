@@ -13,7 +13,8 @@ AS $$
          left(bound, 1) digit
     WHERE pg_class.oid = ANY (tables)
 $$;
-COMMENT ON FUNCTION _timeid.holds_random_uuids IS 'Internal: whether UUIDs are random, if statistics tell';
+COMMENT ON FUNCTION _timeid.holds_random_uuids IS
+    'Internal: whether UUIDs are random, if statistics tell';
 
 CREATE FUNCTION _timeid.advise_on_random_key(columns _timeid.table_column[])
     RETURNS TABLE (relation regclass, column_name name, finding text, advice text)
@@ -24,7 +25,8 @@ AS $$
         FROM unnest(columns) c
         JOIN pg_index ON indrelid = rel AND indkey[0] = attnum AND indisprimary
         -- A key that partitions inherit is reported once, for their parent.
-        WHERE type = 'uuid'::regtype AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
+        WHERE type = 'uuid'::regtype
+            AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
             -- What leads a composite key is usually a tenant, whose rows stay together.
             AND (indnkeyatts = 1 OR 'random uuid' = ANY (calls))
             AND NOT is_time_ordered AND NOT _timeid.named_like_secret(name)
@@ -52,9 +54,9 @@ AS $$
                 THEN false END),
         rel, name, 'random UUID key', format(
             'With about %s rows, each insert lands on another page of the index. Unless the key '
-            'must hide its time, move it to UUIDv7 with %s.timeid_migration_plan(), or make '
-            '%2$s.gen_random_uuid_v7() the default for new rows.',
-            row_count, _timeid.extension_schema()))
+            'must hide its time, move it to UUIDv7 with %s.timeid_migration_plan(%L, '
+            '''its time column''), or make %2$s.gen_random_uuid_v7() the default for new rows.',
+            row_count, _timeid.extension_schema(), rel))
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_random_key IS 'Internal: a finding';
 

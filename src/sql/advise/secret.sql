@@ -24,7 +24,8 @@ AS $$
         '%s.random_token() in a text column, or gen_random_uuid() in a uuid column, and '
         'replace the values already given out.', _timeid.extension_schema())
     FROM unnest(columns)
-    WHERE NOT is_in_partition AND is_time_ordered AND NOT is_scrambled AND _timeid.named_like_secret(name)
+    WHERE NOT is_in_partition AND is_time_ordered AND NOT is_scrambled
+        AND _timeid.named_like_secret(name)
 $$;
 COMMENT ON FUNCTION _timeid.advise_on_secret IS 'Internal: a finding';
 

@@ -12,7 +12,8 @@ AS $$
     WHERE lower(split_part(item, '=', 1)) = 'timeid.worker_id'
         AND (setdatabase = 0 OR datname = current_database())
 $$;
-COMMENT ON FUNCTION _timeid.stored_worker_ids IS 'Internal: what the ALTER command that stored each names';
+COMMENT ON FUNCTION _timeid.stored_worker_ids IS
+    'Internal: what the ALTER command that stored each names';
 
 CREATE FUNCTION _timeid.advise_on_worker_id(columns _timeid.table_column[])
     RETURNS TABLE (relation regclass, column_name name, finding text, advice text)

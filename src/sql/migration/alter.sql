@@ -4,10 +4,13 @@ CREATE FUNCTION _timeid.column_actions(m _timeid.migration) RETURNS SETOF _timei
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     -- Each table once, with all its columns.
-    SELECT _timeid.new_action('alter', 'table ' || rel, ARRAY[format('ALTER TABLE %s %s', rel, string_agg(concat(
-        format('ALTER COLUMN %I TYPE %s', name, m.new_type), CASE WHEN NOT m.keeps_values THEN ' USING NULL' END,
-        CASE WHEN typnotnull AND NOT attnotnull THEN format(', ALTER COLUMN %I SET NOT NULL', name) END
-    ), ', ' ORDER BY c.attnum))], ARRAY[rel])
+    SELECT _timeid.new_action('alter', 'table ' || rel, ARRAY[
+        format('ALTER TABLE %s %s', rel, string_agg(concat(
+            format('ALTER COLUMN %I TYPE %s', name, m.new_type),
+            CASE WHEN NOT m.keeps_values THEN ' USING NULL' END,
+            CASE WHEN typnotnull AND NOT attnotnull
+                THEN format(', ALTER COLUMN %I SET NOT NULL', name) END
+        ), ', ' ORDER BY c.attnum))], ARRAY[rel])
     FROM _timeid.moved(m) c
     JOIN pg_attribute ON (attrelid, pg_attribute.attnum) = (rel, c.attnum)
     JOIN pg_type ON pg_type.oid = atttypid
@@ -15,8 +18,13 @@ AS $$
     UNION ALL
     SELECT _timeid.new_action('alter', 'the default of the key', ARRAY[
         format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.%s()', m.tbl, (m.key).name,
-               _timeid.extension_schema(),
-               CASE WHEN m.keeps_values THEN 'snowflake_next' ELSE 'gen_random_uuid_v7' END)
+               _timeid.extension_schema(), CASE
+            WHEN m.keeps_values THEN 'snowflake_next'
+            -- Its readers may rely on the horizon.
+            WHEN EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (m.tbl, (m.key).attnum)
+                             AND pg_get_expr(adbin, adrelid) ~ '\muuidv7_next\(')
+                THEN 'uuidv7_next'
+            ELSE 'gen_random_uuid_v7' END)
     ], ARRAY[m.tbl], rank => 1)
     WHERE m.scheme <> 'widen'
 $$;
@@ -27,12 +35,15 @@ CREATE FUNCTION _timeid.old_key_actions(m _timeid.migration) RETURNS SETOF _time
 AS $$
     SELECT _timeid.new_action('alter', 'the old key', ARRAY[
         format('ALTER TABLE %s ADD COLUMN %I %s%s', m.tbl, name,
-               format_type((m.key).type, CASE WHEN atttypid = (m.key).type THEN atttypmod ELSE -1 END),
+               format_type((m.key).type,
+                           CASE WHEN atttypid = (m.key).type THEN atttypmod ELSE -1 END),
                (SELECT ' COLLATE ' || attcollation::regcollation FROM pg_type
                 WHERE oid = (m.key).type AND typcollation <> attcollation)),
         format('CREATE UNIQUE INDEX %I ON %s (%I)', CASE
-            WHEN octet_length(usual) <= 63 AND to_regclass(_timeid.name_in_schema_of(m.tbl, usual)) IS NULL
-            THEN usual ELSE _timeid.clip(usual, 54) || '_' || left(_timeid.digest(usual), 8) END, m.tbl, name)
+            WHEN octet_length(usual) <= 63
+                AND to_regclass(_timeid.name_in_schema_of(m.tbl, usual)) IS NULL
+            THEN usual ELSE _timeid.clip(usual, 54) || '_' || left(_timeid.digest(usual), 8) END,
+                m.tbl, name)
     ] || _timeid.grants_sql(m.tbl::text, attacl, name), rank => 1)
     FROM pg_class JOIN pg_attribute ON (attrelid, attnum) = (oid, (m.key).attnum),
          _timeid.old_key_name(m) name, format('%s_%s_key', relname, name) usual
@@ -49,9 +60,11 @@ AS $$
     )
     -- The key's is no longer used once it has another default.
     SELECT DISTINCT _timeid.new_action(
-        'alter', object, ARRAY[format('ALTER SEQUENCE %s AS bigint', sequence)], ARRAY[sequence], rank => 2)
+        'alter', object, ARRAY[format('ALTER SEQUENCE %s AS bigint', sequence)], ARRAY[sequence],
+        rank => 2)
     FROM sequences JOIN pg_sequence ON seqrelid = sequence
-    WHERE m.keeps_values AND seqtypid <> m.new_type AND (m.scheme = 'widen' OR NOT is_key AND tie <> 'default')
+    WHERE m.keeps_values AND seqtypid <> m.new_type
+        AND (m.scheme = 'widen' OR NOT is_key AND tie <> 'default')
     UNION ALL
     SELECT _timeid.new_action('drop', object, ARRAY[
         format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, name)], ARRAY[rel, sequence])
@@ -59,7 +72,8 @@ AS $$
     UNION ALL
     -- Others may still draw from a serial's. With the old key, it can be dropped later.
     SELECT _timeid.new_action('alter', object, ARRAY[format('ALTER SEQUENCE %s OWNED BY %s', sequence,
-        coalesce(rel || '.' || quote_ident(_timeid.old_key_name(m)), 'NONE'))], ARRAY[sequence], rank => 2)
+        coalesce(rel || '.' || quote_ident(_timeid.old_key_name(m)), 'NONE'))], ARRAY[sequence],
+        rank => 2)
     FROM sequences WHERE is_key AND tie = 'owned' AND m.scheme <> 'widen'
     UNION ALL
     SELECT _timeid.obstacle(format('column %I of table %s', name, rel),
@@ -78,7 +92,8 @@ BEGIN
     EXECUTE format('ALTER TABLE ONLY %s ALTER COLUMN %I SET DEFAULT %L', rel, link, value);
 END
 $$;
-COMMENT ON PROCEDURE _timeid.move_default IS 'Internal: sets a default to the result of an expression';
+COMMENT ON PROCEDURE _timeid.move_default IS
+    'Internal: sets a default to the result of an expression';
 
 -- Widening leaves them to ALTER TYPE. Otherwise a link's constant goes on leading to the same row.
 CREATE FUNCTION _timeid.default_actions(m _timeid.migration) RETURNS SETOF _timeid.action
@@ -93,9 +108,11 @@ AS $$
              pg_get_expr(adbin, adrelid) expression
         WHERE NOT m.keeps_values
     )
-    SELECT _timeid.new_action('drop', object, ARRAY[alter_column || 'DROP DEFAULT'], ARRAY[rel]) FROM defaults
+    SELECT _timeid.new_action('drop', object, ARRAY[alter_column || 'DROP DEFAULT'], ARRAY[rel])
+    FROM defaults
     UNION ALL
-    SELECT _timeid.new_action('create', object, ARRAY[alter_column || 'SET DEFAULT ' || expression], rank => 100)
+    SELECT _timeid.new_action('create', object, ARRAY[alter_column || 'SET DEFAULT ' || expression],
+                              rank => 100)
     FROM defaults WHERE NOT is_key AND NOT is_constant
     UNION ALL
     SELECT _timeid.new_action('finish', object, ARRAY[
@@ -106,5 +123,6 @@ AS $$
             ELSE _timeid.new_value_sql(m, m.key, old) END))])
     FROM defaults WHERE NOT is_key AND is_constant AND expression !~ '^NULL'
 $$;
-COMMENT ON FUNCTION _timeid.default_actions IS 'Internal: carries over the defaults of moved columns';
+COMMENT ON FUNCTION _timeid.default_actions IS
+    'Internal: carries over the defaults of moved columns';
 

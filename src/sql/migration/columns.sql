@@ -32,7 +32,8 @@ AS $$
     WITH RECURSIVE key (rel, attnum) AS (
         SELECT m.tbl::oid, (request ->> 'column')::smallint
     ), declared (rel, attnum) AS (
-        SELECT (link ->> 0)::oid, (link ->> 1)::smallint FROM jsonb_array_elements(request -> 'links') link
+        SELECT (link ->> 0)::oid, (link ->> 1)::smallint
+        FROM jsonb_array_elements(request -> 'links') link
     ), linked AS (
         (TABLE key UNION TABLE declared)
         UNION
@@ -49,17 +50,20 @@ AS $$
                   UNION ALL
                   SELECT inhparent FROM pg_inherits WHERE inhrelid = rel) parents_and_children (oid)
             JOIN pg_attribute ON attrelid = parents_and_children.oid AND attname = (
-                SELECT attname FROM pg_attribute own WHERE (own.attrelid, own.attnum) = (rel, linked.attnum))
+                SELECT attname FROM pg_attribute own
+                WHERE (own.attrelid, own.attnum) = (rel, linked.attnum))
         ) next
     ), described AS (
         SELECT rel, linked.attnum, attname, type, (rel, linked.attnum) IN (TABLE key) AS is_key,
                (rel, linked.attnum) IN (TABLE declared), attinhcount = 0,
                m.derives_keys OR type <> m.new_type
         FROM linked
-        JOIN pg_attribute ON (attrelid, pg_attribute.attnum) = (rel, linked.attnum) AND NOT attisdropped,
+        JOIN pg_attribute ON (attrelid, pg_attribute.attnum) = (rel, linked.attnum)
+            AND NOT attisdropped,
         _timeid.base_type(atttypid) type
     )
-    SELECT array_agg(ROW(described.*)::_timeid.linked_column ORDER BY is_key DESC, rel <> m.tbl, rel, attnum)
+    SELECT array_agg(ROW(described.*)::_timeid.linked_column
+                     ORDER BY is_key DESC, rel <> m.tbl, rel, attnum)
     FROM described
 $$;
 COMMENT ON FUNCTION _timeid.linked_columns IS 'Internal: the key, and then all that leads to it';

@@ -10,7 +10,8 @@ BEGIN
         RETURN definition;
     END IF;
     definition := regexp_replace(
-        definition, format('([( ]%s)(?: COLLATE [^ ,)]+)?(?: \w+_pattern_ops)?(?=[ ,)])', moved), '\1', 'g');
+        definition, format('([( ]%s)(?: COLLATE [^ ,)]+)?(?: \w+_pattern_ops)?(?=[ ,)])', moved),
+        '\1', 'g');
     -- A constant that stands for NULL in a unique index only has to be nobody's key.
     RETURN regexp_replace(
         definition,
@@ -18,7 +19,8 @@ BEGIN
         'COALESCE(\1, ''00000000-0000-0000-0000-000000000000''::uuid)', 'g');
 END
 $$;
-COMMENT ON FUNCTION _timeid.retyped_index IS 'Internal: an index with the operator classes of the new type';
+COMMENT ON FUNCTION _timeid.retyped_index IS
+    'Internal: an index with the operator classes of the new type';
 
 -- PostgreSQL also writes a type on every NULL and empty array, and those that meet a moved column
 -- must lose it. With all of them bare, it gives each its type back, unless the statement then
@@ -57,13 +59,16 @@ DECLARE
     is_index constant boolean := definition ~ '^CREATE (UNIQUE )?INDEX';
     moved text;
 BEGIN
-    IF action.stage <> 'create' OR definition IS NULL OR (m.key).type = m.new_type AND NOT m.keeps_values THEN
+    IF action.stage <> 'create' OR definition IS NULL
+        OR (m.key).type = m.new_type AND NOT m.keeps_values THEN
         RETURN;
     END IF;
-    SELECT format('((?:\w+\.)?(?:%s))', coalesce(_timeid.any_of(array_agg(quote_ident(name))), '$^'))
+    SELECT format('((?:\w+\.)?(?:%s))',
+                  coalesce(_timeid.any_of(array_agg(quote_ident(name))), '$^'))
     INTO moved
     FROM _timeid.moved(m)
-    WHERE NOT is_index OR strpos(replace(definition, ' ON ONLY ', ' ON '), format(' ON %s USING ', rel)) > 0;
+    WHERE NOT is_index OR strpos(replace(definition, ' ON ONLY ', ' ON '),
+                                 format(' ON %s USING ', rel)) > 0;
 
     IF is_index THEN
         definition := _timeid.retyped_index(m, definition, moved);
@@ -76,7 +81,8 @@ BEGIN
             definition, format('\(%1$s\)::text (=|<>|IS DISTINCT FROM) \(%1$s\)::text', moved),
             '\1 \2 \3', 'g');
         IF definition ~ '(NULL|''\{\}'')::(smallint|integer|bigint|text|bpchar|character varying)' THEN
-            definition := format('CALL _timeid.create_with_nulls_retyped(%s)', _timeid.quote(definition));
+            definition := format('CALL _timeid.create_with_nulls_retyped(%s)',
+                                 _timeid.quote(definition));
         END IF;
     END IF;
     action.statements[1] := definition;

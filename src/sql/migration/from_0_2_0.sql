@@ -11,7 +11,8 @@ BEGIN
     FOR manifest IN
         SELECT oid::regclass AS name, relnamespace::regnamespace AS schema, right(relname, 8) AS id
         FROM pg_class
-        WHERE relname ~ '^timeid_manifest_[0-9a-f]{8}$' AND relkind = 'r' AND has_table_privilege(oid, 'SELECT')
+        WHERE relname ~ '^timeid_manifest_[0-9a-f]{8}$' AND relkind = 'r'
+            AND has_table_privilege(oid, 'SELECT')
             -- Not a stranger's, which could list anything.
             AND pg_has_role(relowner, (SELECT relowner FROM pg_class WHERE oid = tbl), 'USAGE')
     LOOP
@@ -19,9 +20,11 @@ BEGIN
             SELECT bool_or(kind = 'key' AND rel = $1) AS is_ours, array_agg(DISTINCT rel) AS locks,
                    string_agg(CASE kind
                        WHEN 'sync' THEN format('DROP FUNCTION IF EXISTS %%s.%%I() CASCADE;', $2, name)
-                       WHEN 'index' THEN format('DROP INDEX IF EXISTS %%s;', _timeid.name_in_schema_of(rel, name))
+                       WHEN 'index' THEN format('DROP INDEX IF EXISTS %%s;',
+                                                _timeid.name_in_schema_of(rel, name))
                        WHEN 'column' THEN (
-                           SELECT format('ALTER TABLE %%s DROP COLUMN %%I;', rel, name) FROM pg_attribute
+                           SELECT format('ALTER TABLE %%s DROP COLUMN %%I;', rel, name)
+                           FROM pg_attribute
                            WHERE (attrelid, attname, attinhcount) = (rel, name, 0)) END,
                        E'\n' ORDER BY kind = 'index', kind DESC) AS script
             FROM ONLY %s WHERE rel IN (SELECT oid FROM pg_class)$query$, manifest.name)
@@ -36,7 +39,8 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION _timeid.twin_removal_sql IS 'Internal: the statement that undoes it, if there is one';
+COMMENT ON FUNCTION _timeid.twin_removal_sql IS
+    'Internal: the statement that undoes it, if there is one';
 
 CREATE PROCEDURE _timeid.run_locked(rels regclass[], script text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
@@ -45,14 +49,16 @@ COMMENT ON PROCEDURE _timeid.run_locked IS 'Internal: runs DDL, and holds up nob
 
 -- In a restored database its triggers call these two for every write, which must go through.
 
-CREATE FUNCTION _timeid.note_doubts(oid, name, oid, name, text, text[], boolean, regclass) RETURNS void
+CREATE FUNCTION _timeid.note_doubts(oid, name, oid, name, text, text[], boolean, regclass)
+    RETURNS void
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS '';
 COMMENT ON FUNCTION _timeid.note_doubts IS 'Internal: nothing needs noting any more';
 
 CREATE FUNCTION _timeid.stand_in(new anyelement, rel oid, twin name, new_type regtype) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT CASE new_type WHEN 'uuid'::regtype THEN _timeid.uuidv7_derive('epoch', old)::text ELSE old END
+    SELECT CASE new_type WHEN 'uuid'::regtype THEN _timeid.uuidv7_derive('epoch',
+                                                                         old)::text ELSE old END
     FROM pg_constraint JOIN pg_attribute ON (attrelid, attnum) = (conrelid, conkey[1]),
          jsonb_object_field_text(to_jsonb(new), attname) old
     WHERE (conrelid, conname) = (rel, twin)

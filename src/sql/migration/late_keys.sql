@@ -2,9 +2,11 @@
 
 CREATE FUNCTION _timeid.keep_key_time() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_keep_key_time';
-COMMENT ON FUNCTION _timeid.keep_key_time IS 'Internal: notes the time of a key before it can change';
+COMMENT ON FUNCTION _timeid.keep_key_time IS
+    'Internal: notes the time of a key before it can change';
 
-CREATE PROCEDURE _timeid.start_notes(tbl regclass, key smallint, lookup_type regtype, time_column smallint)
+CREATE PROCEDURE _timeid.start_notes(tbl regclass, key smallint, lookup_type regtype,
+                                     time_column smallint)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -13,13 +15,15 @@ DECLARE
     notes constant text := _timeid.name_in_schema_of(tbl, name);
     owner constant regrole := (SELECT relowner FROM pg_class WHERE oid = tbl);
 BEGIN
-    EXECUTE format('CREATE TABLE %s (key %s, time timestamptz, kind "char")', notes, format_type(lookup_type, -1));
+    EXECUTE format('CREATE TABLE %s (key %s, time timestamptz, kind "char")', notes,
+                   format_type(lookup_type, -1));
     EXECUTE array_to_string(_timeid.private_table_sql(notes, owner, tbl), ';');
     EXECUTE format($sql$CREATE INDEX %I ON %s (key); CREATE INDEX %I ON %2$s (key) WHERE kind = 'w'$sql$,
                    name || '_key', notes, name || '_watched');
     EXECUTE format(
         'CREATE TRIGGER %1$I AFTER INSERT OR UPDATE OR DELETE ON %2$s FOR EACH ROW '
-        'EXECUTE FUNCTION _timeid.keep_key_time(%3$L, %4$L, %5$L, %6$L); ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I',
+        'EXECUTE FUNCTION _timeid.keep_key_time(%3$L, %4$L, %5$L, %6$L); '
+        'ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I',
         prefix || '_notes', tbl, notes::regclass::oid, key, coalesce(time_column, 0),
         floor(1000 * date_part('epoch', now()))::bigint);
 END
@@ -35,7 +39,8 @@ AS $$
             FROM (SELECT DISTINCT key FROM ONLY %s WHERE kind = 'w') keys) $sql$,
         m.tbl::oid, (_timeid.added_for(prefix, 'notes', m.tbl))[1])
 $$;
-COMMENT ON FUNCTION _timeid.watched_keys_sql IS 'Internal: a WITH clause; time is NULL while there is no row';
+COMMENT ON FUNCTION _timeid.watched_keys_sql IS
+    'Internal: a WITH clause; time is NULL while there is no row';
 
 CREATE FUNCTION _timeid.repair_links(tbl regclass, is_locked boolean) RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off
@@ -55,13 +60,15 @@ BEGIN
     END IF;
 
     FOR link IN
-        SELECT copy, attname FROM _timeid.moved(m) c, unnest(_timeid.added_for(state.prefix, 'copy', rel)) copy
+        SELECT copy, attname
+        FROM _timeid.moved(m) c, unnest(_timeid.added_for(state.prefix, 'copy', rel)) copy
         JOIN pg_attribute ON attrelid = copy WHERE pg_attribute.attnum = c.attnum AND NOT is_key
     LOOP
         PERFORM _timeid.load_index_expressions(link.copy);
         EXECUTE watched || format(
             'UPDATE ONLY %1$s t SET %2$I = %3$s FROM watched w WHERE w.time IS NOT NULL AND t.%2$I = %4$s',
-            link.copy, link.attname, _timeid.derived_sql(m, 'w.time', 'w.key'), _timeid.dangling_sql(m, 'w.key'));
+            link.copy, link.attname, _timeid.derived_sql(m, 'w.time', 'w.key'),
+            _timeid.dangling_sql(m, 'w.key'));
         GET DIAGNOSTICS changed = ROW_COUNT;
         total := total + changed;
     END LOOP;
@@ -69,7 +76,8 @@ BEGIN
     -- Until writers are locked out, one may be about to commit another such link.
     IF is_locked THEN
         EXECUTE watched || format(
-            $sql$DELETE FROM ONLY %s WHERE kind = 'w' AND key IN (SELECT key FROM watched WHERE time IS NOT NULL)$sql$,
+            $sql$DELETE FROM ONLY %s WHERE kind = 'w'
+                 AND key IN (SELECT key FROM watched WHERE time IS NOT NULL)$sql$,
             (_timeid.added_for(state.prefix, 'notes', tbl))[1]);
     END IF;
     RETURN total;
@@ -88,7 +96,8 @@ DECLARE
     missing text;
 BEGIN
     EXECUTE watched || 'SELECT key FROM watched LIMIT 1' INTO missing;
-    FOR link IN SELECT * FROM _timeid.moved(m) c WHERE missing IS NOT NULL AND _timeid.must_find_row(m, c) LOOP
+    FOR link IN SELECT * FROM _timeid.moved(m) c
+        WHERE missing IS NOT NULL AND _timeid.must_find_row(m, c) LOOP
         PERFORM _timeid.load_index_expressions(link.rel);
         EXECUTE watched || format('SELECT w.key FROM watched w JOIN ONLY %s t ON t.%I = w.key LIMIT 1',
                                   link.rel, link.name) INTO missing;
@@ -97,12 +106,14 @@ BEGIN
                 MESSAGE = format('%s.%I points at %I = %s, but %s has no such row',
                                  link.rel, link.name, (m.key).name, missing, tbl),
                 DETAIL = 'It was written while its foreign key was not enforced. Nothing was changed.',
-                HINT = 'Insert the missing row, or delete the one that points at it. Then run this step again.';
+                HINT = 'Insert the missing row, or delete the one that points at it. '
+                       'Then run this step again.';
         END IF;
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE _timeid.require_linked_rows IS 'Internal: refuses the swap while a link lacks its row';
+COMMENT ON PROCEDURE _timeid.require_linked_rows IS
+    'Internal: refuses the swap while a link lacks its row';
 
 CREATE FUNCTION _timeid.late_key_actions(m _timeid.migration) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp

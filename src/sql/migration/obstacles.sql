@@ -25,14 +25,16 @@ AS $$
         SELECT format('is a foreign key to %s', confrelid::regclass),
                'Migrate that table instead, and this column changes with it'
         FROM pg_constraint
-        WHERE is_key AND m.scheme <> 'widen' AND (conrelid, contype, conkey) = (rel, 'f', ARRAY[c.attnum])
+        WHERE is_key AND m.scheme <> 'widen'
+            AND (conrelid, contype, conkey) = (rel, 'f', ARRAY[c.attnum])
             AND (confrelid <> rel OR confkey <> conkey)
         UNION ALL
         SELECT format('needs the name %I for its old values, and a column has it', attname),
                'Drop or rename that column first'
         FROM pg_attribute WHERE is_key AND (attrelid, attname) = (rel, _timeid.old_key_name(m))
         UNION ALL
-        SELECT 'has a collation under which different texts can be equal', 'Give it a deterministic one first'
+        SELECT 'has a collation under which different texts can be equal',
+               'Give it a deterministic one first'
         FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic AND m.derives_keys
         UNION ALL
         SELECT reason, remedy FROM (
@@ -50,8 +52,10 @@ AS $$
             SELECT format('is also a foreign key to %s, whose ids stay', confrelid::regclass),
                    format('Drop the foreign key %I first', conname)
             FROM pg_constraint, unnest(conkey, confkey) pairs (link, target)
-            WHERE NOT m.keeps_values AND (conrelid, contype, link) = (rel, 'f', c.attnum) AND NOT is_key
-                AND (confrelid, target) NOT IN (SELECT other.rel, other.attnum FROM unnest(m.columns) other)
+            WHERE NOT m.keeps_values AND (conrelid, contype, link) = (rel, 'f', c.attnum)
+                AND NOT is_key
+                AND (confrelid, target) NOT IN (SELECT other.rel, other.attnum
+                                                FROM unnest(m.columns) other)
         ) only_if_moved (reason, remedy) WHERE is_moved
     ) reasons (reason, remedy)
 $$;
@@ -68,12 +72,14 @@ BEGIN
             OR _timeid.has_domain_rules(typbasetype, false)));
 END
 $$;
-COMMENT ON FUNCTION _timeid.has_domain_rules IS 'Internal: whether a column would lose any with its type';
+COMMENT ON FUNCTION _timeid.has_domain_rules IS
+    'Internal: whether a column would lose any with its type';
 
 CREATE FUNCTION _timeid.unsafe_use(definition pg_node_tree, rel regclass, moved_tables oid[],
                                    moved_columns smallint[], is_index_key boolean) RETURNS text
     LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_unsafe_use';
-COMMENT ON FUNCTION _timeid.unsafe_use IS 'Internal: how new values would change its meaning, if they would';
+COMMENT ON FUNCTION _timeid.unsafe_use IS
+    'Internal: how new values would change its meaning, if they would';
 
 CREATE FUNCTION _timeid.stored_expressions(d _timeid.dependent)
     RETURNS TABLE (tree pg_node_tree, rel oid, is_index_key boolean)
@@ -81,11 +87,13 @@ CREATE FUNCTION _timeid.stored_expressions(d _timeid.dependent)
 AS $$
 BEGIN
     RETURN QUERY
-    SELECT part, ev_class, false FROM pg_rewrite, LATERAL (VALUES (ev_action), (ev_qual)) parts (part)
+    SELECT part, ev_class, false
+    FROM pg_rewrite, LATERAL (VALUES (ev_action), (ev_qual)) parts (part)
     WHERE (tableoid, oid) = (d.catalog, d.oid)
         OR (d.catalog, ev_class, rulename) = ('pg_class'::regclass, d.oid, '_RETURN')
     UNION ALL
-    SELECT part, polrelid, false FROM pg_policy, LATERAL (VALUES (polqual), (polwithcheck)) parts (part)
+    SELECT part, polrelid, false
+    FROM pg_policy, LATERAL (VALUES (polqual), (polwithcheck)) parts (part)
     WHERE (tableoid, oid) = (d.catalog, d.oid)
     UNION ALL
     SELECT tgqual, tgrelid, false FROM pg_trigger WHERE (tableoid, oid) = (d.catalog, d.oid)
@@ -97,7 +105,8 @@ BEGIN
     WHERE (d.catalog, indexrelid) = ('pg_class'::regclass, d.oid);
 
     -- Only from 14 on can a function depend on a column, and have such a body.
-    IF d.catalog = 'pg_proc'::regclass AND current_setting('server_version_num')::integer >= 140000 THEN
+    IF d.catalog = 'pg_proc'::regclass
+        AND current_setting('server_version_num')::integer >= 140000 THEN
         RETURN QUERY SELECT prosqlbody, 0::oid, false FROM pg_proc WHERE oid = d.oid;
     END IF;
 END
@@ -114,22 +123,27 @@ AS $$
         -- The row, and any variable that is given it.
         (SELECT concat_ws('|', 'new|old|\$\d', string_agg(array_to_string(match, '|'), '|'))
          FROM regexp_matches(
-            code, '(\w+)(?:\s+([\w.%]+))?\s*:?=\s*(?:coalesce\s*\(\s*)?(?:new|old)\s*[;,]', 'gi') match),
+            code, '(\w+)(?:\s+([\w.%]+))?\s*:?=\s*(?:coalesce\s*\(\s*)?(?:new|old)\s*[;,]',
+            'gi') match),
         _timeid.any_of(array_remove(tables, NULL)))
     FROM _timeid.without_comments(source) code
 $$;
-COMMENT ON FUNCTION _timeid.copies_whole_rows IS 'Internal: whether code inserts all columns of a row by position';
+COMMENT ON FUNCTION _timeid.copies_whole_rows IS
+    'Internal: whether code inserts all columns of a row by position';
 
 CREATE FUNCTION _timeid.without_comments(source text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
     AS $$ SELECT regexp_replace(source, $re$('[^']*')|--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/$re$, '\1 ', 'g') $$;
-COMMENT ON FUNCTION _timeid.without_comments IS 'Internal: the body of a function, as far as it runs';
+COMMENT ON FUNCTION _timeid.without_comments IS
+    'Internal: the body of a function, as far as it runs';
 
 CREATE FUNCTION _timeid.new_value_obstacles(m _timeid.migration, dependents _timeid.dependent[])
     RETURNS SETOF _timeid.action LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT _timeid.obstacle(description, use, 'Drop it, migrate, and create it again for the new ids')
-    FROM (SELECT array_agg(rel::oid), array_agg(attnum) FROM unnest(m.columns)) moved (rels, attnums),
+    SELECT _timeid.obstacle(description, use,
+                            'Drop it, migrate, and create it again for the new ids')
+    FROM (SELECT array_agg(rel::oid), array_agg(attnum)
+          FROM unnest(m.columns)) moved (rels, attnums),
          unnest(dependents) d, _timeid.stored_expressions(d),
          _timeid.unsafe_use(tree, rel, rels, attnums, is_index_key) use
     WHERE use IS NOT NULL
@@ -149,11 +163,13 @@ AS $$
     UNION ALL
     SELECT _timeid.obstacle(
         format('trigger %I on table %s', tgname, m.tbl),
-        format('copies a whole row by position, and the row will gain the column %I', _timeid.old_key_name(m)),
+        format('copies a whole row by position, and the row will gain the column %I',
+               _timeid.old_key_name(m)),
         format('Name the columns in %s first', tgfoid::regprocedure))
     FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid JOIN pg_class ON pg_class.oid = tgrelid
     WHERE tgrelid = m.tbl AND m.derives_keys AND NOT tgisinternal
         AND _timeid.copies_whole_rows(prosrc, ARRAY[relname, tgoldtable, tgnewtable])
 $$;
-COMMENT ON FUNCTION _timeid.new_value_obstacles IS 'Internal: what would break only because values change';
+COMMENT ON FUNCTION _timeid.new_value_obstacles IS
+    'Internal: what would break only because values change';
 

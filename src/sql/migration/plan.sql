@@ -8,7 +8,8 @@ DECLARE
     tables constant regclass[] := _timeid.moved_tables(m);
     dependents constant _timeid.dependent[] := ARRAY(
         SELECT d
-        FROM (SELECT array_agg(rel::oid), array_agg(attnum) FROM _timeid.moved(m)) moved (rels, attnums),
+        FROM (SELECT array_agg(rel::oid), array_agg(attnum)
+              FROM _timeid.moved(m)) moved (rels, attnums),
              _timeid.dependents_of(rels, attnums) d
         -- Their own defaults are left to default_actions.
         WHERE NOT EXISTS (
@@ -21,7 +22,8 @@ BEGIN
         SELECT a FROM _timeid.table_obstacles(tbl, tables) a
         UNION ALL SELECT a FROM _timeid.row_type_obstacles(tables) a
         UNION ALL SELECT a FROM _timeid.column_obstacles(m) a
-        UNION ALL SELECT a FROM _timeid.new_value_obstacles(m, dependents) a WHERE NOT m.keeps_values
+        UNION ALL SELECT a FROM _timeid.new_value_obstacles(m, dependents) a
+            WHERE NOT m.keeps_values
         UNION ALL SELECT a FROM _timeid.late_key_actions(m) a
         UNION ALL SELECT a FROM _timeid.column_actions(m) a
         UNION ALL SELECT a FROM _timeid.old_key_actions(m) a
@@ -62,14 +64,19 @@ BEGIN
     m := _timeid.find_columns(tbl, request);
     IF _timeid.twin_removal_sql(tbl) IS NOT NULL THEN
         PERFORM _timeid.refuse(tbl, _timeid.obstacle(
-            'its migration', 'was begun by timeid 0.2.0', 'Run timeid_migration_undo_plan() first'));
+            'its migration', 'was begun by timeid 0.2.0',
+            'Run timeid_migration_undo_plan() first'));
     -- More links make it start over, but one that is left out would silently stay behind.
-    ELSIF state.tbl = tbl AND NOT (request @> state.request AND request - 'links' = state.request - 'links') THEN
+    ELSIF state.tbl = tbl
+        AND NOT (request @> state.request AND request - 'links' = state.request - 'links') THEN
         PERFORM _timeid.refuse(tbl, _timeid.obstacle(
-            'its migration', 'began with another time column, scheme, column or list of links',
+            'its migration',
+            format('began as %s, with another time column, scheme, column or list of links',
+                   state.request ->> 'scheme'),
             'Pass the same arguments, or run timeid_migration_undo_plan() first'));
     ELSIF state.view IS NULL AND _timeid.is_migrated(m) THEN
-        RAISE NOTICE '%.% has moved already: there is nothing to do', tbl, quote_ident((m.key).name);
+        RAISE NOTICE '%.% has moved already: there is nothing to do', tbl,
+            quote_ident((m.key).name);
         RETURN;
     END IF;
 
@@ -79,7 +86,8 @@ BEGIN
         -- Keys and plain indexes suit any of our types, so they are not worth a lock yet.
         IF EXISTS (SELECT FROM unnest(rewrite.actions) WHERE stage = 'create' AND statements[1] !~
                    ' (PRIMARY KEY|UNIQUE|FOREIGN KEY|USING btree) \([^()]*\)( REFERENCES .*)?$| NOT NULL [^ ]*$')
-            OR EXISTS (SELECT FROM unnest(rewrite.actions) WHERE statements[1] ~ 'DROP IDENTITY$') THEN
+            OR EXISTS (SELECT FROM unnest(rewrite.actions)
+                       WHERE statements[1] ~ 'DROP IDENTITY$') THEN
             PERFORM _timeid.rehearse_if_free(rewrite);
         END IF;
     END IF;

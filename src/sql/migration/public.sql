@@ -6,13 +6,15 @@ CREATE FUNCTION @extschema@.timeid_widen_plan(
     RETURNS TABLE (step integer, purpose text, statement text) LANGUAGE sql
 AS $$
     SELECT ordinality::integer, purpose, statement
-    FROM _timeid.migration_steps(tbl, 'widen', column_name, NULL, links, pg_catalog.current_schemas(true))
+    FROM _timeid.migration_steps(tbl, 'widen', column_name, NULL, links,
+                                 pg_catalog.current_schemas(true))
         WITH ORDINALITY
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_widen_plan(regclass, name, text[]) IS
     'The statements that remain to make an integer column and its links bigint, online';
 
-CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name, scheme text, links text[])
+CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name, scheme text,
+                                                  links text[])
     RETURNS TABLE (step integer, purpose text, statement text) LANGUAGE sql
 AS $$
     SELECT ordinality::integer, purpose, statement

@@ -5,10 +5,12 @@ CREATE FUNCTION _timeid.column_number(tbl regclass, name text, hint text) RETURN
 AS $$
 DECLARE
     number constant smallint := (
-        SELECT attnum FROM pg_attribute WHERE attrelid = tbl AND attname = name::name AND attnum > 0);
+        SELECT attnum FROM pg_attribute
+        WHERE attrelid = tbl AND attname = name::name AND attnum > 0);
 BEGIN
     IF number IS NULL THEN
-        RAISE undefined_column USING MESSAGE = format('%s has no column "%s"', tbl, name), HINT = hint;
+        RAISE undefined_column
+            USING MESSAGE = format('%s has no column "%s"', tbl, name), HINT = hint;
     END IF;
     RETURN number;
 END
@@ -46,9 +48,11 @@ CREATE FUNCTION _timeid.key_column(tbl regclass, scheme text) RETURNS smallint
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    key constant smallint[] := (SELECT conkey FROM pg_constraint WHERE (conrelid, contype) = (tbl, 'p'));
+    key constant smallint[] := (SELECT conkey FROM pg_constraint
+                                WHERE (conrelid, contype) = (tbl, 'p'));
     counters constant smallint[] := ARRAY(
-        SELECT attnum FROM unnest(key) attnum WHERE EXISTS (SELECT FROM _timeid.sequences_of(tbl, attnum)));
+        SELECT attnum FROM unnest(key) attnum
+        WHERE EXISTS (SELECT FROM _timeid.sequences_of(tbl, attnum)));
 BEGIN
     IF cardinality(key) = 1 THEN
         RETURN key[1];
@@ -56,29 +60,35 @@ BEGIN
         RETURN counters[1];
     END IF;
     PERFORM _timeid.refuse(tbl, _timeid.obstacle(
-        'table ' || tbl, CASE WHEN key IS NULL THEN 'has no primary key' ELSE 'has a composite primary key' END,
-        CASE scheme WHEN 'widen' THEN 'Name the column to widen'
+        'table ' || tbl,
+        CASE WHEN key IS NULL THEN 'has no primary key' ELSE 'has a composite primary key' END,
+        CASE WHEN scheme = 'widen' THEN 'Name the column to widen'
+             WHEN key IS NULL THEN 'Add one, or widen a column with timeid_widen_plan()'
              ELSE 'Only timeid_widen_plan(tbl, column_name) can change such a table' END));
 END
 $$;
-COMMENT ON FUNCTION _timeid.key_column IS 'Internal: the column of the primary key, or its one counter';
+COMMENT ON FUNCTION _timeid.key_column IS
+    'Internal: the column of the primary key, or its one counter';
 
 CREATE FUNCTION _timeid.time_column(tbl regclass, name name) RETURNS smallint
     LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    number constant smallint := _timeid.column_number(tbl, name, 'If it has no time column, pass NULL.');
+    number constant smallint := _timeid.column_number(tbl, name,
+                                                      'If it has no time column, pass NULL.');
 BEGIN
     PERFORM FROM pg_attribute WHERE (attrelid, attnum, attgenerated) = (tbl, number, '')
         AND _timeid.base_type(atttypid) = ANY ('{timestamptz, timestamp, date}'::regtype[]);
     IF NOT FOUND THEN
         RAISE invalid_parameter_value USING MESSAGE = format(
-            'column %I of %s must be a timestamptz, timestamp or date, and not generated', name, tbl);
+            'column %I of %s must be a timestamptz, timestamp or date, and not generated', name,
+            tbl);
     END IF;
     RETURN number;
 END
 $$;
-COMMENT ON FUNCTION _timeid.time_column IS 'Internal: the column that new keys take their time from';
+COMMENT ON FUNCTION _timeid.time_column IS
+    'Internal: the column that new keys take their time from';
 
 CREATE FUNCTION _timeid.checked_scheme(scheme text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
@@ -104,9 +114,12 @@ AS $$
         'planner', 'migration',
         'scheme', scheme,
         'column', CASE WHEN column_name IS NULL THEN _timeid.key_column(tbl, scheme)
-                       ELSE _timeid.column_number(tbl, column_name, 'Pass NULL for the primary key.') END,
+                       ELSE _timeid.column_number(tbl, column_name,
+                                                  'Pass NULL for the primary key.') END,
         'time_column', CASE WHEN starts_with(scheme, 'uuidv7') THEN _timeid.time_column(tbl, created_at) END,
-        'links', ARRAY(SELECT DISTINCT _timeid.find_link(link, path) FROM unnest(links) link ORDER BY 1)))
+        'links', ARRAY(SELECT DISTINCT _timeid.find_link(link, path) FROM unnest(links) link
+                       ORDER BY 1)))
 $$;
-COMMENT ON FUNCTION _timeid.migration_request IS 'Internal: the request, or an error for a bad argument';
+COMMENT ON FUNCTION _timeid.migration_request IS
+    'Internal: the request, or an error for a bad argument';
 

@@ -5,7 +5,8 @@ CREATE FUNCTION _timeid.is_migrated(m _timeid.migration) RETURNS boolean
 AS $$
 DECLARE
     generator constant text :=
-        (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (m.tbl, (m.key).attnum));
+        (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef
+         WHERE (adrelid, adnum) = (m.tbl, (m.key).attnum));
     is_migrated boolean := false;
 BEGIN
     IF (m.key).type <> m.new_type THEN
@@ -16,7 +17,8 @@ BEGIN
             WHEN 'snowflake' THEN coalesce(generator ~ '\msnowflake_next\(\)$', false)
             ELSE true END;
     -- The default alone proves nothing: it may have been changed over older, random keys.
-    ELSIF generator ~ '(uuidv7|gen_random_uuid_v7|uuidv7_next)\(\)$' AND NOT row_security_active(m.tbl) THEN
+    ELSIF generator ~ '(uuidv7|gen_random_uuid_v7|uuidv7_next)\(\)$'
+        AND NOT row_security_active(m.tbl) THEN
         PERFORM _timeid.load_index_expressions(m.tbl);
         EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I))',
                        m.tbl, (m.key).name) INTO is_migrated;
@@ -30,10 +32,12 @@ CREATE FUNCTION _timeid.check_times(m _timeid.migration) RETURNS void
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
 AS $$
 DECLARE
-    time_column constant name := (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (m.tbl, m.time_column));
+    time_column constant name := (SELECT attname FROM pg_attribute
+                                  WHERE (attrelid, attnum) = (m.tbl, m.time_column));
     is_v7 constant text := coalesce(_timeid.stays_sql(m, quote_ident((m.key).name)), 'false');
     is_unfit constant text := CASE WHEN time_column IS NULL THEN 'false' ELSE format(
-        $sql$(%1$I >= timestamptz '1970-01-01' AND %1$I < timestamptz '10000-01-01') IS NOT TRUE AND NOT %2$s$sql$,
+        $sql$(%1$I >= timestamptz '1970-01-01' AND %1$I < timestamptz '10000-01-01') IS NOT TRUE
+             AND NOT %2$s$sql$,
         time_column, CASE m.scheme WHEN 'uuidv7_mixed' THEN is_v7 ELSE 'false' END) END;
     found record;
 BEGIN
@@ -49,12 +53,14 @@ BEGIN
                             (m.key).name, found.example),
             HINT = 'Give those rows a time, or pass NULL for created_at.';
     ELSIF found.already > 0 AND m.scheme = 'uuidv7' THEN
-        RAISE WARNING '% keys of % are UUIDv7s already, and will change too; the scheme uuidv7_mixed keeps them',
+        RAISE WARNING '% keys of % are UUIDv7s already, and will change too; '
+                      'the scheme uuidv7_mixed keeps them',
             found.already, m.tbl;
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.check_times IS 'Internal: raises an error if a row can have no derived key';
+COMMENT ON FUNCTION _timeid.check_times IS
+    'Internal: raises an error if a row can have no derived key';
 
 CREATE FUNCTION _timeid.check_rows(m _timeid.migration) RETURNS void
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -75,7 +81,8 @@ BEGIN
     ELSIF m.scheme = 'uuid' THEN
         FOR c IN SELECT * FROM _timeid.moved(m) WHERE is_top LOOP
             PERFORM _timeid.load_index_expressions(c.rel);
-            EXECUTE format('SELECT %1$I FROM %2$s WHERE %1$I::text COLLATE "C" !~* $1 LIMIT 1', c.name, c.rel)
+            EXECUTE format('SELECT %1$I FROM %2$s WHERE %1$I::text COLLATE "C" !~* $1 LIMIT 1',
+                           c.name, c.rel)
                 INTO example
                 USING '^(([0-9a-f]{4}-?){7}[0-9a-f]{4}|\{([0-9a-f]{4}-?){7}[0-9a-f]{4}\}|[0-7][0-9a-hjkmnp-tv-z]{25})$';
             PERFORM _timeid.refuse(m.tbl, _timeid.obstacle(

@@ -2,7 +2,8 @@
 
 CREATE FUNCTION _timeid.uuidv7_ordered(t timestamptz, n bigint) RETURNS uuid
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_uuidv7_ordered';
-COMMENT ON FUNCTION _timeid.uuidv7_ordered IS 'Internal: a UUIDv7 that sorts by time, then by number';
+COMMENT ON FUNCTION _timeid.uuidv7_ordered IS
+    'Internal: a UUIDv7 that sorts by time, then by number';
 
 CREATE FUNCTION _timeid.key_time(tbl regclass, key "any", own_time "any") RETURNS timestamptz
     LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'timeid_key_time';
@@ -10,7 +11,8 @@ COMMENT ON FUNCTION _timeid.key_time IS 'Internal: the time for the new key of a
 
 CREATE FUNCTION _timeid.link_time(tbl regclass, link "any", note_if_missing "char")
     RETURNS timestamptz LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_link_time';
-COMMENT ON FUNCTION _timeid.link_time IS 'Internal: the same for the row that a link leads to, if any';
+COMMENT ON FUNCTION _timeid.link_time IS
+    'Internal: the same for the row that a link leads to, if any';
 
 CREATE FUNCTION _timeid.derived_sql(m _timeid.migration, "time" text, old text) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -40,15 +42,18 @@ AS $$
             THEN $sql$%s::text ~* '^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$'$sql$
         END, old)
 $$;
-COMMENT ON FUNCTION _timeid.stays_sql IS 'Internal: whether an old key is a UUIDv7; NULL if it cannot be';
+COMMENT ON FUNCTION _timeid.stays_sql IS
+    'Internal: whether an old key is a UUIDv7; NULL if it cannot be';
 
 CREATE FUNCTION _timeid.must_find_row(m _timeid.migration, c _timeid.linked_column) RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT EXISTS (SELECT FROM pg_constraint WHERE convalidated
-        AND (conrelid, confrelid, conkey, confkey) = (c.rel, m.tbl, ARRAY[c.attnum], ARRAY[(m.key).attnum]))
+        AND (conrelid, confrelid, conkey,
+             confkey) = (c.rel, m.tbl, ARRAY[c.attnum], ARRAY[(m.key).attnum]))
 $$;
-COMMENT ON FUNCTION _timeid.must_find_row IS 'Internal: whether a validated foreign key ties a link to the key';
+COMMENT ON FUNCTION _timeid.must_find_row IS
+    'Internal: whether a validated foreign key ties a link to the key';
 
 CREATE FUNCTION _timeid.new_value_sql(m _timeid.migration, c _timeid.linked_column, reference text)
     RETURNS text LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -68,32 +73,38 @@ BEGIN
         FROM _timeid.log_columns(m.tbl) logged JOIN pg_attribute USING (attnum)
         WHERE (attrelid, attnum) = (m.tbl, m.time_column);
         derived := _timeid.derived_sql(m, format(
-            '_timeid.key_time(%L, %s, %s)', m.tbl::oid, old, coalesce(own_time, 'NULL::date')), old);
+            '_timeid.key_time(%L, %s, %s)', m.tbl::oid, old, coalesce(own_time, 'NULL::date')),
+            old);
     ELSE
         derived := format('coalesce(%s, %s)', _timeid.derived_sql(m, format(
             '_timeid.link_time(%L, %s, %L)', m.tbl::oid, old,
-            CASE WHEN _timeid.must_find_row(m, c) THEN 'w' ELSE 'm' END), old), _timeid.dangling_sql(m, old));
+            CASE WHEN _timeid.must_find_row(m, c) THEN 'w' ELSE 'm' END), old),
+                _timeid.dangling_sql(m, old));
     END IF;
     IF m.scheme = 'uuidv7_mixed' AND _timeid.stays_sql(m, old) IS NOT NULL THEN
-        RETURN format('CASE WHEN %s THEN %s::uuid ELSE %s END', _timeid.stays_sql(m, old), old, derived);
+        RETURN format('CASE WHEN %s THEN %s::uuid ELSE %s END', _timeid.stays_sql(m, old),
+                      old, derived);
     END IF;
     RETURN derived;
 END
 $$;
-COMMENT ON FUNCTION _timeid.new_value_sql IS 'Internal: what a moved column of a logged row becomes';
+COMMENT ON FUNCTION _timeid.new_value_sql IS
+    'Internal: what a moved column of a logged row becomes';
 
 CREATE FUNCTION _timeid.copied_tables(m _timeid.migration) RETURNS _timeid.copied_table[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(
         SELECT (rel, ARRAY(
-            SELECT CASE WHEN c.is_moved THEN _timeid.new_value_sql(m, c, reference) ELSE reference END
+            SELECT CASE WHEN c.is_moved THEN _timeid.new_value_sql(m, c,
+                                                                   reference) ELSE reference END
             FROM _timeid.log_columns(tables.rel) logged
             LEFT JOIN _timeid.moved(m) c ON (c.rel, c.attnum) = (tables.rel, logged.attnum)
             ORDER BY logged.attnum
         ) || ARRAY(
             SELECT format('%s::%s', reference, format_type((m.key).type, -1))
-            FROM _timeid.log_columns(rel) WHERE m.derives_keys AND (rel, attnum) = (m.tbl, (m.key).attnum)
+            FROM _timeid.log_columns(rel)
+            WHERE m.derives_keys AND (rel, attnum) = (m.tbl, (m.key).attnum)
         ), ARRAY[rel::text], NULL)::_timeid.copied_table
         FROM unnest(_timeid.moved_tables(m)) tables (rel)
         WHERE (SELECT relkind FROM pg_class WHERE oid = rel) = 'r')

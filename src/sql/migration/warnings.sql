@@ -15,14 +15,16 @@ BEGIN
     -- About a hundred pages, from all over the table.
     EXECUTE format(
         'SELECT EXISTS (SELECT FROM (SELECT %I FROM %s TABLESAMPLE SYSTEM ($1) LIMIT 10000) sample (id) '
-        'WHERE (SELECT true FROM ONLY %s t WHERE t.%I = sample.id))', name, rel, m.tbl, (m.key).name)
+        'WHERE (SELECT true FROM ONLY %s t WHERE t.%I = sample.id))', name, rel, m.tbl,
+        (m.key).name)
     INTO is_found USING least(100, 1e4 * 8192 / (1 + pg_relation_size(rel)));
     RETURN is_found;
 EXCEPTION WHEN lock_not_available OR insufficient_privilege THEN
     RETURN false;
 END
 $$;
-COMMENT ON FUNCTION _timeid.holds_keys IS 'Internal: whether a sample of a uuid column has keys of the table';
+COMMENT ON FUNCTION _timeid.holds_keys IS
+    'Internal: whether a sample of a uuid column has keys of the table';
 
 CREATE FUNCTION _timeid.column_warnings(m _timeid.migration) RETURNS SETOF text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
@@ -43,36 +45,46 @@ AS $$
                CASE WHEN m.keeps_values THEN _timeid.is_integer(type)
                     WHEN m.derives_keys THEN (type, m.lookup_type) = (m.new_type, m.new_type)
                     ELSE _timeid.is_text(type) END AS can_be_declared
-        FROM pg_class JOIN pg_attribute ON attrelid = oid AND attnum > 0 AND attinhcount = 0 AND NOT attisdropped,
+        FROM pg_class JOIN pg_attribute ON attrelid = oid AND attnum > 0 AND attinhcount = 0
+            AND NOT attisdropped,
              _timeid.base_type(atttypid) type
         WHERE relnamespace IN (SELECT _timeid.users_schemas()) AND relkind IN ('r', 'p')
-            AND relname !~ '^timeid_' AND (attname ~* 'ids?$' OR atttypid = 'uuid'::regtype OR attname IN (SELECT name FROM unnest(m.columns)))
+            AND relname !~ '^timeid_'
+            AND (attname ~* 'ids?$' OR atttypid = 'uuid'::regtype
+                 OR attname IN (SELECT name FROM unnest(m.columns)))
             -- What has room for the new ids, and keeps the old ones, needs nothing.
             AND NOT (type = m.new_type AND NOT m.derives_keys OR m.keeps_values AND _timeid.is_text(type))
             AND (attrelid, attnum) NOT IN (SELECT rel, attnum FROM unnest(m.columns))
             AND NOT EXISTS (SELECT FROM pg_constraint
                             WHERE conrelid = attrelid AND contype = 'f' AND conkey = ARRAY[attnum])
     )
-    SELECT format('column %I of %s looks like a link, since %s; it has no foreign key to %s and is not moved. %s',
+    SELECT format('column %I of %s looks like a link, since %s; '
+                  'it has no foreign key to %s and is not moved. %s',
         attname, rel, reason, m.tbl,
-        CASE WHEN can_be_declared THEN format('To move it, add to the call: links => ARRAY[%L]',
-                                              format('%s.%I', rel, attname))
+        CASE WHEN can_be_declared THEN format(
+                 'To move it, end the call with: %slinks => ARRAY[%L]',
+                 'scheme => ' || quote_literal(nullif(m.scheme, 'widen')) || ', ',
+                 format('%s.%I', rel, attname))
              WHEN m.derives_keys THEN format(
                  'It keeps the old ids. After the swap, find their rows by the column %I',
                  _timeid.old_key_name(m))
              ELSE 'Change it yourself' END)
     FROM likely, candidates, LATERAL (
         SELECT CASE
-            WHEN attname ~* column_names OR relname ~* table_names AND attname = (m.key).name THEN 'its name fits'
-            WHEN (type = m.lookup_type OR _timeid.is_text(type) OR _timeid.is_integer(type) AND _timeid.is_integer(m.lookup_type))
+            WHEN attname ~* column_names OR relname ~* table_names AND attname = (m.key).name
+                THEN 'its name fits'
+            WHEN (type = m.lookup_type OR _timeid.is_text(type)
+                  OR _timeid.is_integer(type) AND _timeid.is_integer(m.lookup_type))
                 AND EXISTS (SELECT FROM pg_attribute a WHERE attrelid = rel AND a.attname <> candidates.attname
                     AND lower(a.attname) IN (
-                        SELECT regexp_replace(lower(candidates.attname), 'id$', suffix) FROM unnest('{type, kind, class}'::text[]) suffix
+                        SELECT regexp_replace(lower(candidates.attname), 'id$', suffix)
+                        FROM unnest('{type, kind, class}'::text[]) suffix
                         UNION ALL
                         SELECT 'content_type_id' WHERE candidates.attname = 'object_id'))
                 THEN 'it is paired with a type'
             -- A query on a stranger's table could run the stranger's functions.
-            WHEN can_be_declared AND m.derives_keys AND relowner = owner AND _timeid.holds_keys(m, rel, attname)
+            WHEN can_be_declared AND m.derives_keys AND relowner = owner
+                AND _timeid.holds_keys(m, rel, attname)
                 THEN 'it holds some of the keys' END) found (reason)
     WHERE reason IS NOT NULL
     ORDER BY 1
@@ -87,7 +99,8 @@ AS $$
                regexp_split_to_array(code, '\W+') AS words
         FROM pg_proc, lower(_timeid.without_comments(prosrc)) code
         WHERE pronamespace IN (SELECT _timeid.users_schemas()) AND probin IS NULL
-            AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (pg_proc.tableoid, oid, 'e'))
+            AND NOT EXISTS (SELECT FROM pg_depend
+                            WHERE (classid, objid, deptype) = (pg_proc.tableoid, oid, 'e'))
     ), moved AS MATERIALIZED (
         SELECT c.*, lower(relname) AS table_word, lower(name) AS word
         FROM _timeid.moved(m) c JOIN pg_class ON oid = rel WHERE type <> m.new_type
@@ -95,7 +108,8 @@ AS $$
         SELECT functions.*, rel, name, word, type, is_trigger
         FROM functions JOIN moved ON word = ANY (words), LATERAL (
             SELECT EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgfoid) = (rel, functions.oid))
-                AND code ~ format('\m(new|old)\."?%s\M', _timeid.any_of(ARRAY[word]))) facts (is_trigger)
+                AND code ~ format('\m(new|old)\."?%s\M',
+                                  _timeid.any_of(ARRAY[word]))) facts (is_trigger)
         WHERE is_trigger OR table_word = ANY (words)
     ), findings (function, rank, finding) AS (
         SELECT caller.oid, CASE WHEN is_trigger THEN 0 ELSE 1 END,
@@ -103,9 +117,11 @@ AS $$
         FROM mentions caller JOIN functions called
             ON lower(called.proname) = ANY (caller.words) AND type = ANY (called.arguments)
         WHERE caller.code ~ format('\m%s"?\s*\(([^();]|\([^();]*\))*\m%s\M',
-                                   _timeid.any_of(ARRAY[lower(called.proname)]), _timeid.any_of(ARRAY[word]))
+                                   _timeid.any_of(ARRAY[lower(called.proname)]),
+                                   _timeid.any_of(ARRAY[word]))
         UNION ALL
-        SELECT oid, 2, format('uses %s.%I, and has an argument, result or variable of type %s', rel, name, type)
+        SELECT oid, 2, format('uses %s.%I, and has an argument, result or variable of type %s',
+                              rel, name, type)
         FROM mentions
         WHERE type = ANY (arguments || prorettype)
             OR _timeid.is_integer(type) AND code ~ '\m(int|integer|int[24]|smallint)\M'
@@ -119,18 +135,21 @@ AS $$
         || string_agg(format(E'\n%s %s', function, finding), '' ORDER BY rank, function)
     FROM firsts
 $$;
-COMMENT ON FUNCTION _timeid.function_warning IS 'Internal: one warning for all that PostgreSQL does not track';
+COMMENT ON FUNCTION _timeid.function_warning IS
+    'Internal: one warning for all that PostgreSQL does not track';
 
 CREATE FUNCTION _timeid.warnings(m _timeid.migration, rewrite _timeid.rewrite) RETURNS SETOF text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('new ids of %s will exceed 2^53 at once: JavaScript rounds such numbers, and no integer '
-                  'column or variable can hold them. timeid_widen_plan() keeps the ids small', m.tbl)
+                  'column or variable can hold them. timeid_widen_plan() keeps the ids small',
+                  m.tbl)
     WHERE m.scheme = 'snowflake'
     UNION ALL
     SELECT format('%s is in publication %I: widen it on the subscribers first, or replication stops at the '
                   'first id that they cannot hold%s', string_agg(rel::text, ', '), publication,
-                  CASE WHEN takes_new_tables THEN '. Until the swap, create or refresh no subscription '
+                  CASE WHEN takes_new_tables
+                      THEN '. Until the swap, create or refresh no subscription '
                       'to it, since it lists the copies too' END)
     FROM _timeid.replication_of(_timeid.moved_tables(m))
     WHERE publication IS NOT NULL GROUP BY publication, takes_new_tables
@@ -139,7 +158,8 @@ AS $$
     UNION ALL
     SELECT DISTINCT format('%s has a cast or result of type integer, which cannot hold the new ids', object)
     FROM unnest(rewrite.actions)
-    WHERE m.keeps_values AND stage = 'create' AND statements[1] ~ '(\)::|RETURNS (SETOF )?)(integer|smallint)'
+    WHERE m.keeps_values AND stage = 'create'
+        AND statements[1] ~ '(\)::|RETURNS (SETOF )?)(integer|smallint)'
     UNION ALL
     SELECT warning FROM _timeid.function_warning(m) warning WHERE warning IS NOT NULL
 $$;

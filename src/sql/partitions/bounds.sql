@@ -98,4 +98,5 @@ COMMENT ON FUNCTION _timeid.partition_key IS 'Internal: its column';
 CREATE FUNCTION _timeid.end_of_counters() RETURNS timestamptz
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
     AS $$ SELECT timestamptz '2024-01-02 00:00Z' $$;
-COMMENT ON FUNCTION _timeid.end_of_counters IS 'Internal: an earlier bigint is taken for a counter''s';
+COMMENT ON FUNCTION _timeid.end_of_counters IS
+    'Internal: an earlier bigint is taken for a counter''s';

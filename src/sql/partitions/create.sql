@@ -38,4 +38,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION _timeid.create_partitions IS 'Internal: those that are missing between two times';
+COMMENT ON FUNCTION _timeid.create_partitions IS
+    'Internal: those that are missing between two times';

@@ -2,7 +2,8 @@
 
 CREATE FUNCTION _timeid.hold_horizon_back(since timestamptz) RETURNS void
     LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_hold_horizon_back';
-COMMENT ON FUNCTION _timeid.hold_horizon_back IS 'Internal: for snapshots that miss this transaction';
+COMMENT ON FUNCTION _timeid.hold_horizon_back IS
+    'Internal: for snapshots that miss this transaction';
 
 CREATE FUNCTION _timeid.drain(parent regclass, step interval, until timestamptz, most integer,
                               patience interval)
@@ -22,8 +23,10 @@ DECLARE
 BEGIN
     IF source IS NULL THEN
         RETURN;
-    ELSIF (SELECT relkind = 'r' FROM pg_class WHERE oid = source) AND NOT row_security_active(source)
-        AND NOT EXISTS (SELECT FROM _timeid.partitions_for_rows(parent, source, key, key_type, step, until)) THEN
+    ELSIF (SELECT relkind = 'r' FROM pg_class WHERE oid = source)
+        AND NOT row_security_active(source)
+        AND NOT EXISTS (SELECT FROM _timeid.partitions_for_rows(parent, source, key, key_type, step,
+                                                                until)) THEN
         RETURN;
     END IF;
     PERFORM _timeid.check_can_drain(parent, source);
@@ -35,7 +38,8 @@ BEGIN
     storage := _timeid.partition_storage_sql(parent);
 
     -- A foreign key that leads here would take the rows for deleted.
-    SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass, conname), '') AS off,
+    SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass,
+                             conname), '') AS off,
            string_agg(array_to_string(
                format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname,
                       pg_get_constraintdef(oid))
@@ -45,25 +49,31 @@ BEGIN
 
     -- Unlogged, so that no publication takes it in.
     staging := _timeid.name_in_schema_of(parent, 'timeid_drained_' || parent::oid);
-    EXECUTE format('CREATE UNLOGGED TABLE %s AS SELECT %s FROM ONLY %s WITH NO DATA', staging, columns, source);
+    EXECUTE format('CREATE UNLOGGED TABLE %s AS SELECT %s FROM ONLY %s WITH NO DATA', staging,
+                   columns, source);
     FOR missing IN
-        SELECT * FROM _timeid.partitions_for_rows(parent, source, key, key_type, step, until) LIMIT most
+        SELECT * FROM _timeid.partitions_for_rows(parent, source, key, key_type, step,
+                                                  until) LIMIT most
     LOOP
         -- An older snapshot prunes the default partition, and sees no row in the new one.
         PERFORM _timeid.hold_horizon_back(missing.starts);
         PERFORM _timeid.run_without_triggers(source, format(
-            'WITH taken AS (DELETE FROM ONLY %1$s WHERE %2$I::%3$s OPERATOR(pg_catalog.>=) %4$L%5$s RETURNING %6$s) '
+            'WITH taken AS (DELETE FROM ONLY %1$s '
+            'WHERE %2$I::%3$s OPERATOR(pg_catalog.>=) %4$L%5$s RETURNING %6$s) '
             'INSERT INTO %7$s TABLE taken', source, key, key_type, missing.low,
             CASE WHEN missing.high <> 'MAXVALUE'
-                 THEN format(' AND %I::%s OPERATOR(pg_catalog.<) %L', key, key_type, missing.high) END,
+                 THEN format(' AND %I::%s OPERATOR(pg_catalog.<) %L', key, key_type,
+                             missing.high) END,
             columns, staging));
         child := _timeid.partition_name(parent_class, missing.starts);
         PERFORM _timeid.add_partition(parent_class, storage, child, missing.low, missing.high);
         PERFORM _timeid.run_without_triggers(child::regclass, format(
-            'INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE TABLE %s; TRUNCATE %3$s', child, columns, staging));
+            'INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE TABLE %s; TRUNCATE %3$s', child, columns,
+            staging));
         RETURN NEXT child;
     END LOOP;
     EXECUTE format('DROP TABLE %s; %s', staging, links.back);
 END
 $$;
-COMMENT ON FUNCTION _timeid.drain IS 'Internal: into new partitions; NULL for until or most sets no limit';
+COMMENT ON FUNCTION _timeid.drain IS
+    'Internal: into new partitions; NULL for until or most sets no limit';

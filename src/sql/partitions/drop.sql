@@ -11,13 +11,15 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.expired_partitions IS 'Internal: those that end between two times';
 
-CREATE FUNCTION _timeid.is_spared(parent regclass, partition regclass, starts timestamptz, ends timestamptz)
+CREATE FUNCTION _timeid.is_spared(parent regclass, partition regclass, starts timestamptz,
+                                  ends timestamptz)
     RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     has_counters boolean;
 BEGIN
-    IF starts >= _timeid.end_of_counters() OR _timeid.partition_key_type(parent) <> 'bigint'::regtype THEN
+    IF starts >= _timeid.end_of_counters()
+        OR _timeid.partition_key_type(parent) <> 'bigint'::regtype THEN
         RETURN false;
     END IF;
     -- One that only a counter could fill may be waiting for its rows.
@@ -25,7 +27,8 @@ BEGIN
     IF NOT has_counters THEN
         PERFORM _timeid.load_index_expressions(partition);
         EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %I < %s)', partition,
-                       _timeid.partition_key(parent), _timeid.snowflake_min(_timeid.end_of_counters()))
+                       _timeid.partition_key(parent),
+                       _timeid.snowflake_min(_timeid.end_of_counters()))
             INTO has_counters;
     END IF;
     IF has_counters THEN
@@ -61,14 +64,17 @@ BEGIN
     IF keep_table THEN
         -- They would let a cascade empty the archive, or let the archive block a delete.
         EXECUTE concat((
-            SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass, conname), '')
+            SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass,
+                                     conname), '')
             FROM pg_constraint WHERE (contype, conparentid) = ('f', 0) AND conrelid IN (
                 SELECT partition UNION SELECT relid FROM pg_partition_tree(partition))));
     ELSE
         EXECUTE format('DROP %sTABLE %s',
-                       (SELECT 'FOREIGN ' FROM pg_class WHERE oid = partition AND relkind = 'f'), partition);
+                       (SELECT 'FOREIGN ' FROM pg_class WHERE oid = partition AND relkind = 'f'),
+                       partition);
     END IF;
     RETURN name;
 END
 $$;
-COMMENT ON FUNCTION _timeid.remove_partition IS 'Internal: drops or detaches one, and returns its name';
+COMMENT ON FUNCTION _timeid.remove_partition IS
+    'Internal: drops or detaches one, and returns its name';

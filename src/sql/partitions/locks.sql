@@ -17,7 +17,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.lock_partitions IS 'Internal: keeps the set of partitions as it is seen';
+COMMENT ON FUNCTION _timeid.lock_partitions IS
+    'Internal: keeps the set of partitions as it is seen';
 
 CREATE FUNCTION _timeid.tables_to_lock(parent regclass, partitions regclass[]) RETURNS regclass[]
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
@@ -28,7 +29,8 @@ AS $$
         SELECT relid FROM unnest(partitions || _timeid.default_partition(parent)) partition,
                           pg_partition_tree(partition)
     ), tied (oid) AS (
-        SELECT confrelid FROM pg_constraint JOIN changed ON changed.oid = conrelid WHERE contype = 'f'
+        SELECT confrelid FROM pg_constraint JOIN changed ON changed.oid = conrelid
+        WHERE contype = 'f'
         UNION
         SELECT conrelid FROM pg_constraint JOIN changed ON changed.oid = confrelid
         EXCEPT
@@ -48,4 +50,5 @@ COMMENT ON FUNCTION _timeid.lock_out_clients IS 'Internal: takes all of those lo
 CREATE FUNCTION _timeid.callers_patience() RETURNS interval
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
     AS $$ SELECT coalesce(nullif(current_setting('lock_timeout'), '0')::interval, '1 year') $$;
-COMMENT ON FUNCTION _timeid.callers_patience IS 'Internal: lock_timeout, as a limit on all attempts';
+COMMENT ON FUNCTION _timeid.callers_patience IS
+    'Internal: lock_timeout, as a limit on all attempts';

@@ -27,7 +27,9 @@ COMMENT ON FUNCTION
 CREATE FUNCTION _timeid.present_origin(parent regclass, key_type regtype, step interval)
     RETURNS timestamptz LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
     -- No round time, which would set new boundaries.
-    AS $$ SELECT _timeid.partition_origin(parent, key_type, step, 'epoch'::timestamptz + '1 ms', now()) $$;
+AS $$
+    SELECT _timeid.partition_origin(parent, key_type, step, 'epoch'::timestamptz + '1 ms', now())
+$$;
 COMMENT ON FUNCTION _timeid.present_origin IS 'Internal: the origin that continues the partitions';
 
 CREATE FUNCTION _timeid.check_partition_count(count numeric) RETURNS void
@@ -45,7 +47,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.check_partition_count IS 'Internal: an error if one call would make too many';
+COMMENT ON FUNCTION _timeid.check_partition_count IS
+    'Internal: an error if one call would make too many';
 
 CREATE FUNCTION _timeid.missing_partitions(parent regclass, key_type regtype, origin timestamptz,
                                            step interval, since timestamptz, until timestamptz)
@@ -116,10 +119,13 @@ DECLARE
     is_uuid constant boolean := key_type = 'uuid'::regtype;
     -- One probe of the key's index for each partition.
     next_time constant text := format(
-        'SELECT _timeid.extract_timestamp(%1$I) FROM ONLY %2$s WHERE %1$I >= $1::%3$s%4$s%5$s ORDER BY %1$I LIMIT 1',
+        'SELECT _timeid.extract_timestamp(%1$I) FROM ONLY %2$s '
+        'WHERE %1$I >= $1::%3$s%4$s%5$s ORDER BY %1$I LIMIT 1',
         key, source, key_type, CASE WHEN is_uuid THEN format(' AND _timeid.is_uuidv7(%I)', key) END,
-        format(' AND %I < ', key) || quote_literal(_timeid.bound_at(key_type, until)) || '::' || key_type);
-    from_key text := _timeid.bound_at(key_type, CASE WHEN is_uuid THEN 'epoch' ELSE _timeid.end_of_counters() END);
+        format(' AND %I < ',
+               key) || quote_literal(_timeid.bound_at(key_type, until)) || '::' || key_type);
+    from_key text := _timeid.bound_at(
+        key_type, CASE WHEN is_uuid THEN 'epoch' ELSE _timeid.end_of_counters() END);
     t timestamptz;
     count integer := 0;
 BEGIN

@@ -11,7 +11,8 @@ DECLARE
         SELECT 'row security hides rows from you'
         WHERE row_security_active(parent) OR row_security_active(source)
         UNION ALL
-        SELECT format('%s would take its rows for deleted', pg_describe_object(fk.tableoid, fk.oid, 0))
+        SELECT format('%s would take its rows for deleted',
+                      pg_describe_object(fk.tableoid, fk.oid, 0))
         FROM pg_constraint fk JOIN pg_class ON pg_class.oid = conrelid
         WHERE contype = 'f' AND conparentid = 0
             AND confrelid IN (SELECT relid FROM pg_partition_ancestors(source))
@@ -19,7 +20,8 @@ DECLARE
         UNION ALL
         SELECT format('publication %I would pass on only half of the move', pubname)
         FROM pg_publication JOIN pg_publication_tables USING (pubname)
-        WHERE format('%I.%I', schemaname, tablename) IN (SELECT relid::text FROM pg_partition_ancestors(source))
+        WHERE format('%I.%I', schemaname, tablename) IN (SELECT relid::text
+                                                         FROM pg_partition_ancestors(source))
             AND (pubinsert <> pubdelete OR pg_publication.oid IN (
                 SELECT prpubid FROM pg_publication_rel WHERE prrelid = source))
         LIMIT 1);
@@ -29,7 +31,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.check_can_drain IS 'Internal: raises an error if a move would have side effects';
+COMMENT ON FUNCTION _timeid.check_can_drain IS
+    'Internal: raises an error if a move would have side effects';
 
 CREATE FUNCTION _timeid.run_without_triggers(rel regclass, statement text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off
@@ -42,17 +45,20 @@ BEGIN
     INTO switches
     FROM (SELECT 'TRIGGER', tgname, tgenabled FROM pg_trigger WHERE tgrelid = rel AND tgconstrindid = 0
           UNION ALL
-          SELECT 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_class = rel) reactions (kind, name, state)
+          SELECT 'RULE', rulename, ev_enabled FROM pg_rewrite
+          WHERE ev_class = rel) reactions (kind, name, state)
     WHERE state <> 'D';
 
     EXECUTE coalesce(switches.off, '');
     -- The table's own constraints and generated columns run, and may count on it.
     CALL _timeid.run_in_path(statement, _timeid.default_search_path());
     -- A table with a deferred check pending cannot be altered.
-    IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = rel AND tgdeferrable AND tgconstrindid <> 0) THEN
+    IF EXISTS (SELECT FROM pg_trigger
+               WHERE tgrelid = rel AND tgdeferrable AND tgconstrindid <> 0) THEN
         SET CONSTRAINTS ALL IMMEDIATE;
     END IF;
     EXECUTE coalesce(switches.back, '');
 END
 $$;
-COMMENT ON FUNCTION _timeid.run_without_triggers IS 'Internal: writes a table without its triggers and rules';
+COMMENT ON FUNCTION _timeid.run_without_triggers IS
+    'Internal: writes a table without its triggers and rules';

@@ -6,7 +6,8 @@ CREATE FUNCTION _timeid.partition_name(parent pg_class, starts timestamptz)
 AS $$
 DECLARE
     stamp CONSTANT text := coalesce(regexp_replace(
-        to_char(starts AT TIME ZONE 'UTC', '"_p"YYYYMMDD_HH24MISS_MS'), '(_000000)?_000$', ''), '_default');
+        to_char(starts AT TIME ZONE 'UTC', '"_p"YYYYMMDD_HH24MISS_MS'), '(_000000)?_000$', ''),
+        '_default');
     room CONSTANT integer := current_setting('max_identifier_length');
     attempt integer := 1;
     stem text;
@@ -40,7 +41,8 @@ AS $$
         -- A partitioned table cannot hold such options itself.
         (SELECT _timeid.options_sql(partition)
          FROM _timeid.partition_ranges(parent, _timeid.partition_key_type(parent))
-         WHERE (SELECT relkind FROM pg_class WHERE oid = partition) = 'r' ORDER BY starts DESC LIMIT 1),
+         WHERE (SELECT relkind FROM pg_class WHERE oid = partition) = 'r'
+         ORDER BY starts DESC LIMIT 1),
         (SELECT format(' TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = reltablespace))
     FROM pg_class WHERE oid = parent
 $$;
@@ -68,15 +70,18 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION _timeid.restrict_like_parent IS 'Internal: closes what default privileges opened';
+COMMENT ON FUNCTION _timeid.restrict_like_parent IS
+    'Internal: closes what default privileges opened';
 
-CREATE FUNCTION _timeid.add_partition(parent pg_class, storage text, child text, low text, high text)
+CREATE FUNCTION _timeid.add_partition(parent pg_class, storage text, child text,
+                                      low text, high text)
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     -- In two statements, because PARTITION OF would lock everyone out of the parent.
     EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING IDENTITY '
-                   'EXCLUDING STATISTICS EXCLUDING COMMENTS)%s', child, parent.oid::regclass, storage);
+                   'EXCLUDING STATISTICS EXCLUDING COMMENTS)%s', child, parent.oid::regclass,
+                   storage);
     -- Or the parent's owner could not drop what a superuser's job made.
     IF pg_get_userbyid(parent.relowner) <> current_user THEN
         EXECUTE format('ALTER TABLE %s OWNER TO %s', child, parent.relowner::regrole);

@@ -75,7 +75,8 @@ CREATE FUNCTION @extschema@.timeid_drain_default_partition(parent regclass, step
     LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 BEGIN
-    PERFORM _timeid.partition_key_type(parent), _timeid.check_step(step), _timeid.lock_partitions(parent);
+    PERFORM _timeid.partition_key_type(parent), _timeid.check_step(step),
+        _timeid.lock_partitions(parent);
     RETURN QUERY SELECT _timeid.drain(parent, step, NULL, NULL, _timeid.callers_patience());
 END
 $$;
@@ -97,12 +98,16 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.timeid_maintain_partitions(regclass, interval, interval, interval) IS
+COMMENT ON PROCEDURE @extschema@.timeid_maintain_partitions(regclass, interval, interval,
+                                                            interval) IS
     'The daily job: drains the default partition, creates partitions ahead, and drops expired ones';
 
 CREATE FUNCTION @extschema@.timeid_partition_plan(tbl regclass, step interval)
     RETURNS TABLE (step integer, purpose text, statement text)
     LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT ordinality::integer, purpose, statement FROM _timeid.partitioning_steps($1, $2) WITH ORDINALITY $$;
+AS $$
+    SELECT ordinality::integer, purpose, statement
+    FROM _timeid.partitioning_steps($1, $2) WITH ORDINALITY
+$$;
 COMMENT ON FUNCTION @extschema@.timeid_partition_plan(regclass, interval) IS
     'The statements that remain to partition a table by the time in its key, online';

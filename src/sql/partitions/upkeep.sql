@@ -11,7 +11,8 @@ CREATE TYPE _timeid.upkeep AS (
 );
 COMMENT ON TYPE _timeid.upkeep IS 'Internal: how far the daily call has come';
 
-CREATE FUNCTION _timeid.begin_upkeep(parent regclass, step interval, ahead interval, retain interval)
+CREATE FUNCTION _timeid.begin_upkeep(parent regclass, step interval, ahead interval,
+                                     retain interval)
     RETURNS _timeid.upkeep
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
 AS $$
@@ -23,7 +24,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = format('invalid retain: "%s"', retain),
             HINT = 'Give a positive time, such as ''90 days''; or NULL, to keep everything.';
     END IF;
-    PERFORM _timeid.check_step(step), _timeid.bound_at(_timeid.partition_key_type(parent), now() + ahead);
+    PERFORM _timeid.check_step(step),
+        _timeid.bound_at(_timeid.partition_key_type(parent), now() + ahead);
     PERFORM _timeid.require_own_table(parent);
     PERFORM _timeid.check_partition_count(_timeid.step_number(now(), step, now() + ahead));
     RETURN (parent, step, now() + ahead + interval '1 ms', now() - retain, 'drain'::text, now());
@@ -42,7 +44,8 @@ BEGIN
     END LOOP;
     u.task := CASE WHEN FOUND THEN 'drain' ELSE 'create' END;
 -- A row may break a constraint that is NOT VALID. The other tasks must still be done.
-EXCEPTION WHEN feature_not_supported OR program_limit_exceeded OR integrity_constraint_violation THEN
+EXCEPTION WHEN feature_not_supported OR program_limit_exceeded
+    OR integrity_constraint_violation THEN
     RAISE WARNING USING MESSAGE = SQLERRM, ERRCODE = SQLSTATE;
     u.task := 'create';
 END
@@ -58,10 +61,12 @@ DECLARE
     -- Each one reads the default partition, with clients locked out.
     count constant integer := CASE WHEN _timeid.default_partition(u.parent) IS NULL THEN 10 ELSE 1 END;
     until constant timestamptz := least(u.until,
-        _timeid.step_start(origin, u.step, _timeid.step_number(origin, u.step, u.done_until) + count));
+        _timeid.step_start(origin, u.step,
+                           _timeid.step_number(origin, u.step, u.done_until) + count));
     name text;
 BEGIN
-    FOR name IN SELECT _timeid.create_partitions(u.parent, origin, u.step, u.done_until, until, '15 s') LOOP
+    FOR name IN SELECT _timeid.create_partitions(u.parent, origin, u.step, u.done_until, until,
+                                                 '15 s') LOOP
         RAISE NOTICE 'created %', name;
     END LOOP;
     u.done_until := until;
@@ -134,7 +139,8 @@ BEGIN
         BEGIN
             PERFORM _timeid.lock_partitions(u.parent);
             RETURN CASE u.task WHEN 'drain' THEN _timeid.drain_some(u)
-                               WHEN 'create' THEN _timeid.create_some(u) ELSE _timeid.drop_some(u) END;
+                               WHEN 'create' THEN _timeid.create_some(u)
+                                   ELSE _timeid.drop_some(u) END;
         EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
             IF clock_timestamp() > give_up_at THEN
                 RAISE;
@@ -144,4 +150,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION _timeid.continue_upkeep IS 'Internal: one piece, tried again while locks are busy';
+COMMENT ON FUNCTION _timeid.continue_upkeep IS
+    'Internal: one piece, tried again while locks are busy';

@@ -10,7 +10,8 @@ COMMENT ON FUNCTION _timeid.hash_images IS 'Internal: a hash of the bytes of any
 
 CREATE FUNCTION _timeid.capture_change() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_capture_change';
-COMMENT ON FUNCTION _timeid.capture_change IS 'Internal: passes a change on to the log or the copies';
+COMMENT ON FUNCTION _timeid.capture_change IS
+    'Internal: passes a change on to the log or the copies';
 
 CREATE FUNCTION _timeid.private_table_sql(added text, owner regrole, source oid) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -36,7 +37,8 @@ AS $$
         ), ', ' ORDER BY attnum),
         string_agg(CASE WHEN attisdropped THEN format('DROP COLUMN %I', attname) ELSE nullif(concat_ws(', ',
             (SELECT alter_column || 'SET STORAGE ' || CASE attstorage
-                 WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END
+                 WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN'
+                     ELSE 'EXTENDED' END
              FROM pg_type WHERE oid = atttypid AND typstorage <> attstorage),
             alter_column || 'SET COMPRESSION ' ||
                 CASE to_jsonb(a) ->> 'attcompression' WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END,
@@ -45,7 +47,8 @@ AS $$
     FROM pg_attribute a, format('ALTER COLUMN %I ', attname) alter_column
     WHERE attrelid = target AND attnum > 0
 $$;
-COMMENT ON FUNCTION _timeid.copy_columns_sql IS 'Internal: clauses for columns that are stored the same';
+COMMENT ON FUNCTION _timeid.copy_columns_sql IS
+    'Internal: clauses for columns that are stored the same';
 
 -- The index by which a changed row is found is named for the copy, with "_key" added.
 CREATE FUNCTION _timeid.copy_indexes_sql(target regclass, copy text) RETURNS SETOF text
@@ -58,7 +61,8 @@ AS $$
                indisunique AND indpred IS NULL AND indexprs IS NULL AND NOT indisexclusion
                    AND relam = (SELECT oid FROM pg_am WHERE amname = 'btree')
                    AND NOT EXISTS (
-                       SELECT FROM pg_attribute a WHERE attrelid = target AND NOT _timeid.is_never_null(a)
+                       SELECT FROM pg_attribute a
+                       WHERE attrelid = target AND NOT _timeid.is_never_null(a)
                            AND attnum = ANY (indkey[:indnkeyatts - 1])) AS is_key
         FROM pg_index JOIN pg_class ON oid = indexrelid, pg_get_indexdef(indexrelid) definition
         WHERE indrelid = target
@@ -92,18 +96,23 @@ AS $$
               format('ALTER TABLE %s ', qualified) || changes]
         || _timeid.private_table_sql(qualified, relowner, source)
         || ARRAY(SELECT _timeid.copy_indexes_sql(target, copy)), E';\n') || E';\n'
-    FROM pg_class, _timeid.copy_columns_sql(target), _timeid.name_in_schema_of(target, copy) qualified
+    FROM pg_class, _timeid.copy_columns_sql(target),
+        _timeid.name_in_schema_of(target, copy) qualified
     WHERE oid = target
 $$;
-COMMENT ON FUNCTION _timeid.copy_sql IS 'Internal: a script for an empty table of the target''s form';
+COMMENT ON FUNCTION _timeid.copy_sql IS
+    'Internal: a script for an empty table of the target''s form';
 
 CREATE FUNCTION _timeid.log_sql(source regclass, log text) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('CREATE %sTABLE %s (sign smallint, %s)',
-                  (SELECT 'UNLOGGED ' FROM pg_class WHERE oid = source AND relpersistence = 'u'), log,
-                  string_agg(format('%s %s', name, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum))
-        || _timeid.private_table_sql(log, (SELECT relowner FROM pg_class WHERE oid = source), source)
+                  (SELECT 'UNLOGGED ' FROM pg_class WHERE oid = source AND relpersistence = 'u'),
+                  log,
+                  string_agg(format('%s %s', name, format_type(atttypid, atttypmod)), ', '
+                             ORDER BY attnum))
+        || _timeid.private_table_sql(log,
+                                     (SELECT relowner FROM pg_class WHERE oid = source), source)
     FROM _timeid.log_columns(source) JOIN pg_attribute USING (attnum) WHERE attrelid = source
 $$;
 COMMENT ON FUNCTION _timeid.log_sql IS 'Internal: statements for one of a table''s two logs';
@@ -114,12 +123,15 @@ AS $$
     SELECT format('CREATE VIEW %s AS SELECT %s, (%L::oid[])[%s] AS copy FROM %s t', view,
                   (SELECT string_agg(format('%s AS c%s', expression, place), ', ' ORDER BY place)
                    FROM unnest(copied.columns) WITH ORDINALITY e (expression, place)),
-                  _timeid.added_for(prefix, 'copy', copied.source)::oid[], coalesce(copied.routing, '1'),
+                  _timeid.added_for(prefix, 'copy', copied.source)::oid[],
+                  coalesce(copied.routing, '1'),
                   (_timeid.added_for(prefix, 'log', copied.source))[1])
         || _timeid.private_table_sql(view, owner, copied.source)
-    FROM _timeid.name_in_schema_of(copied.source, _timeid.added_name(prefix, 'rows', copied.source, 1)) view
+    FROM _timeid.name_in_schema_of(copied.source,
+                                   _timeid.added_name(prefix, 'rows', copied.source, 1)) view
 $$;
-COMMENT ON FUNCTION _timeid.mapping_sql IS 'Internal: statements for the view of what a row becomes';
+COMMENT ON FUNCTION _timeid.mapping_sql IS
+    'Internal: statements for the view of what a row becomes';
 
 CREATE FUNCTION _timeid.capture_sql(prefix text, source regclass, mode text) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -133,12 +145,14 @@ AS $$
         format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', source, prefix)]
     FROM _timeid.added_for(prefix, 'log', source) logs
 $$;
-COMMENT ON FUNCTION _timeid.capture_sql IS 'Internal: statements for the trigger, to ''log'' or to ''follow''';
+COMMENT ON FUNCTION _timeid.capture_sql IS
+    'Internal: statements for the trigger, to ''log'' or to ''follow''';
 
 CREATE PROCEDURE _timeid.run_ddl(VARIADIC statements text[])
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
     SET standard_conforming_strings = on SET default_tablespace = ''
     SET default_table_access_method = heap
     AS $$ BEGIN EXECUTE concat(array_to_string(statements, ';')); END $$;
-COMMENT ON PROCEDURE _timeid.run_ddl IS 'Internal: runs statements whatever the session''s settings';
+COMMENT ON PROCEDURE _timeid.run_ddl IS
+    'Internal: runs statements whatever the session''s settings';
 

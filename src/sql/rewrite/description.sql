@@ -51,14 +51,16 @@ AS $$
     SELECT _timeid.new_action('obstacle', object, ARRAY[
         format('%s%s %s. %s.', upper(left(object, 1)), substr(object, 2), reason, remedy)])
 $$;
-COMMENT ON FUNCTION _timeid.obstacle IS 'Internal: what is in the way, how, and what to do about it';
+COMMENT ON FUNCTION _timeid.obstacle IS
+    'Internal: what is in the way, how, and what to do about it';
 
 CREATE FUNCTION _timeid.refuse(tbl anyelement, VARIADIC actions _timeid.action[]) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     obstacles constant text := (
-        SELECT string_agg(DISTINCT statements[1], E'\n') FROM unnest(actions) WHERE stage = 'obstacle');
+        SELECT string_agg(DISTINCT statements[1], E'\n') FROM unnest(actions)
+        WHERE stage = 'obstacle');
 BEGIN
     IF obstacles IS NOT NULL THEN
         -- All in the message, because many clients show nothing else.
@@ -71,7 +73,8 @@ COMMENT ON FUNCTION _timeid.refuse IS 'Internal: raises an error, unless there i
 CREATE FUNCTION _timeid.describe_rewrite(tbl regclass, request jsonb) RETURNS _timeid.rewrite
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
     -- Definitions must read the same in every session, and mean the same when they are run.
-    SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET TimeZone = 'UTC' SET bytea_output = 'hex'
+    SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET TimeZone = 'UTC'
+        SET bytea_output = 'hex'
     SET extra_float_digits = 3 SET standard_conforming_strings = on SET quote_all_identifiers = off
     SET jit = off
 AS $$
@@ -110,7 +113,8 @@ AS $$
     SELECT attnum, 'c' || attnum, 't.c' || attnum FROM pg_attribute
     WHERE attrelid = source AND attnum > 0 AND NOT attisdropped
 $$;
-COMMENT ON FUNCTION _timeid.log_columns IS 'Internal: what a log calls the columns, through any renaming';
+COMMENT ON FUNCTION _timeid.log_columns IS
+    'Internal: what a log calls the columns, through any renaming';
 
 CREATE FUNCTION _timeid.script(rewrite _timeid.rewrite, first _timeid.stage, last _timeid.stage)
     RETURNS text LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp

@@ -7,7 +7,8 @@ AS $$
 BEGIN
     RETURN a.attnotnull AND a.attgenerated <> 'v' AND NOT EXISTS (
         SELECT FROM pg_constraint
-        WHERE (conrelid, contype, conkey) = (a.attrelid, 'n', ARRAY[a.attnum]) AND NOT convalidated);
+        WHERE (conrelid, contype, conkey) = (a.attrelid, 'n', ARRAY[a.attnum])
+            AND NOT convalidated);
 END
 $$;
 COMMENT ON FUNCTION _timeid.is_never_null IS 'Internal: whether every stored row has a value there';
@@ -25,7 +26,8 @@ AS $$
     ), ',' ORDER BY oid), ''))
     FROM unnest(rewrite.tables) JOIN pg_class ON oid = source
 $$;
-COMMENT ON FUNCTION _timeid.form_fingerprint IS 'Internal: of the tables, and what their rows become';
+COMMENT ON FUNCTION _timeid.form_fingerprint IS
+    'Internal: of the tables, and what their rows become';
 
 CREATE FUNCTION _timeid.fingerprint(rewrite _timeid.rewrite, prefix text) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -57,8 +59,10 @@ DECLARE
     log regclass;
     is_found boolean := false;
 BEGIN
-    FOR log IN SELECT unnest(_timeid.added_for(prefix, 'log', source)) FROM unnest(rewrite.tables) LOOP
-        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s WHERE %s)', log, condition) INTO is_found;
+    FOR log IN SELECT unnest(_timeid.added_for(prefix, 'log', source))
+        FROM unnest(rewrite.tables) LOOP
+        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s WHERE %s)', log, condition)
+            INTO is_found;
         EXIT WHEN is_found;
     END LOOP;
     RETURN is_found;
@@ -97,5 +101,6 @@ BEGIN
     RETURN rewrite;
 END
 $$;
-COMMENT ON FUNCTION _timeid.resume IS 'Internal: the rewrite under way, or an error if it is outdated';
+COMMENT ON FUNCTION _timeid.resume IS
+    'Internal: the rewrite under way, or an error if it is outdated';
 

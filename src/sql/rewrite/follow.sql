@@ -3,7 +3,8 @@
 
 CREATE FUNCTION _timeid.apply_log(source regclass) RETURNS bigint
     LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_apply_log';
-COMMENT ON FUNCTION _timeid.apply_log IS 'Internal: moves changes from the log to the copies, and counts them';
+COMMENT ON FUNCTION _timeid.apply_log IS
+    'Internal: moves changes from the log to the copies, and counts them';
 
 CREATE FUNCTION _timeid.repair_copies(rewrite _timeid.rewrite, is_locked boolean) RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
@@ -13,14 +14,16 @@ DECLARE
     changed bigint;
     total bigint := 0;
 BEGIN
-    FOR statement IN SELECT unnest(statements) FROM unnest(rewrite.actions) WHERE stage = 'repair' LOOP
+    FOR statement IN SELECT unnest(statements) FROM unnest(rewrite.actions)
+        WHERE stage = 'repair' LOOP
         EXECUTE statement INTO changed USING is_locked;
         total := total + changed;
     END LOOP;
     RETURN total;
 END
 $$;
-COMMENT ON FUNCTION _timeid.repair_copies IS 'Internal: runs the planner''s repairs, and counts the rows';
+COMMENT ON FUNCTION _timeid.repair_copies IS
+    'Internal: runs the planner''s repairs, and counts the rows';
 
 CREATE FUNCTION _timeid.resume_filled(tbl regclass, state _timeid.rewrite_state)
     RETURNS _timeid.rewrite LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

@@ -31,10 +31,11 @@ AS $$
         SELECT 'has row security that hides rows from you', 'Migrate as a role with BYPASSRLS'
         WHERE row_security_active(class.oid)
         UNION ALL
-        SELECT format('has the invalid index %s', indexrelid::regclass), 'Drop or reindex that first'
+        SELECT format('has the invalid index %s', indexrelid::regclass),
+               'Drop or reindex that first'
         FROM pg_index WHERE indrelid = class.oid AND NOT indisvalid AND relkind = 'r'
         UNION ALL
-        SELECT 'is being copied for the migration of another table', 'Finish or undo that one first'
+        SELECT 'is being copied for the plan of a table that a foreign key ties it to', 'Finish or undo that one first'
         FROM pg_trigger
         WHERE (tgrelid, tgfoid) = (class.oid, '_timeid.capture_change'::regproc)
             AND tgname IS DISTINCT FROM (_timeid.read_state(tbl)).prefix
@@ -64,14 +65,16 @@ AS $$
             AND classid = 'pg_rewrite'::regclass) users
     WHERE pg_type.oid IN (SELECT reltype FROM pg_class WHERE oid = ANY (rels))
 $$;
-COMMENT ON FUNCTION _timeid.row_type_obstacles IS 'Internal: what stores or returns whole rows of tables';
+COMMENT ON FUNCTION _timeid.row_type_obstacles IS
+    'Internal: what stores or returns whole rows of tables';
 
 CREATE FUNCTION _timeid.replication_of(rels regclass[])
     RETURNS TABLE (rel regclass, publication name, takes_new_tables boolean, is_via_root boolean)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT class.oid::regclass, pubname,
-           NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = pg_publication.oid), pubviaroot
+           NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = pg_publication.oid),
+               pubviaroot
     FROM pg_publication_tables
     JOIN pg_publication USING (pubname)
     JOIN pg_namespace ON nspname = schemaname
@@ -80,5 +83,6 @@ AS $$
     UNION ALL
     SELECT srrelid, NULL, false, false FROM pg_subscription_rel WHERE srrelid = ANY (rels)
 $$;
-COMMENT ON FUNCTION _timeid.replication_of IS 'Internal: their publications; NULL for a subscription';
+COMMENT ON FUNCTION _timeid.replication_of IS
+    'Internal: their publications; NULL for a subscription';
 

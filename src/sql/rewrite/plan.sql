@@ -31,7 +31,8 @@ AS $$
 DECLARE
     state _timeid.rewrite_state := _timeid.read_state(tbl);
 BEGIN
-    IF state.view IS NOT NULL AND (state.request <> request OR NOT _timeid.is_current(state, rewrite)) THEN
+    IF state.view IS NOT NULL AND (state.request <> request OR NOT _timeid.is_current(state,
+                                                                                      rewrite)) THEN
         RETURN QUERY SELECT 'remove the copies, which a change has made out of date',
                             format('CALL _timeid.undo(%L)', tbl);
         state := NULL;
@@ -51,7 +52,8 @@ BEGIN
     WHERE rewrite.tables <> '{}' AND (state.follows IS NOT TRUE OR state.unseen_xid IS NOT NULL)
     UNION ALL
     SELECT 'swap: ' || rewrite.summary,
-           format('CALL _timeid.swap(%L, %s)', tbl, _timeid.quote(_timeid.script(rewrite, 'drop', 'finish')))
+           format('CALL _timeid.swap(%L, %s)', tbl,
+                  _timeid.quote(_timeid.script(rewrite, 'drop', 'finish')))
     UNION ALL
     SELECT * FROM _timeid.remaining_later_steps(tbl, _timeid.later_steps(rewrite));
 END

@@ -9,7 +9,8 @@ AS $$
     THEN quote_ident(current_user)::regrole ELSE relowner::regrole END
     FROM pg_class main WHERE oid = rewrite.tbl
 $$;
-COMMENT ON FUNCTION _timeid.rewrite_owner IS 'Internal: the least role that may alter all its tables';
+COMMENT ON FUNCTION _timeid.rewrite_owner IS
+    'Internal: the least role that may alter all its tables';
 
 CREATE FUNCTION _timeid.run_prepare(tbl regclass, request jsonb) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

@@ -84,7 +84,8 @@ BEGIN
     END IF;
     SELECT format('SELECT _timeid.end_rehearsal(%L, %L, %L)',
                   array_agg(target),
-                  array_agg(_timeid.added_name(prefix, 'copy', source, number)), array_agg(source::oid))
+                  array_agg(_timeid.added_name(prefix, 'copy', source, number)),
+                  array_agg(source::oid))
     INTO ending FROM unnest(rewrite.tables), unnest(targets) WITH ORDINALITY t (target, number);
     PERFORM _timeid.remove_triggers_and_views(prefix);
     CALL _timeid.alter_emptied(rewrite, '{}', ending);

@@ -22,10 +22,12 @@ BEGIN
     FROM pg_replication_slots WHERE active AND slot_type = 'physical' AND age(xmin) >= age(unseen);
 END
 $$;
-COMMENT ON FUNCTION _timeid.older_snapshots IS 'Internal: those that may not see the last change to the copies';
+COMMENT ON FUNCTION _timeid.older_snapshots IS
+    'Internal: those that may not see the last change to the copies';
 
 -- A snapshot that is taken later sees the change, though a long transaction may keep its xmin old.
-CREATE FUNCTION _timeid.remaining_holders(tbl regclass, holders text[], round integer) RETURNS text[]
+CREATE FUNCTION _timeid.remaining_holders(tbl regclass, holders text[], round integer)
+    RETURNS text[]
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -42,7 +44,8 @@ BEGIN
     RETURN holders;
 END
 $$;
-COMMENT ON FUNCTION _timeid.remaining_holders IS 'Internal: waits a moment; NULL once all have gone';
+COMMENT ON FUNCTION _timeid.remaining_holders IS
+    'Internal: waits a moment; NULL once all have gone';
 
 CREATE FUNCTION _timeid.mark_seen(tbl regclass, xid text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

@@ -29,7 +29,8 @@ AS $$
         AND view.relname ~ '^timeid_rewrite_[0-9a-f]{8}$'
         -- Not a stranger's, which could say anything.
         AND (pg_get_userbyid(view.relowner) = current_user
-             OR pg_has_role(view.relowner, (SELECT relowner FROM pg_class WHERE oid = tbl), 'USAGE'))
+             OR pg_has_role(view.relowner,
+                            (SELECT relowner FROM pg_class WHERE oid = tbl), 'USAGE'))
     ORDER BY view.oid LIMIT 1
 $$;
 COMMENT ON FUNCTION _timeid.read_state IS 'Internal: NULL if no rewrite of the table is under way';
@@ -93,7 +94,8 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.added_relations IS 'Internal: the tables and views of a rewrite';
 
-CREATE FUNCTION _timeid.added_name(prefix text, kind text, source regclass, number bigint DEFAULT NULL)
+CREATE FUNCTION _timeid.added_name(prefix text, kind text, source regclass,
+                                   number bigint DEFAULT NULL)
     RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
     AS $$ SELECT concat_ws('_', prefix, kind, source::oid, number) $$;
 COMMENT ON FUNCTION _timeid.added_name IS 'Internal: the name of a copy, a log or a view';

@@ -14,7 +14,8 @@ BEGIN
     RETURN rewrite;
 END
 $$;
-COMMENT ON FUNCTION _timeid.resume_for_swap IS 'Internal: refuses unless the plan''s script is still the right one';
+COMMENT ON FUNCTION _timeid.resume_for_swap IS
+    'Internal: refuses unless the plan''s script is still the right one';
 
 CREATE FUNCTION _timeid.later_steps(rewrite _timeid.rewrite) RETURNS jsonb
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -24,7 +25,8 @@ AS $$
         ORDER BY ordinality)
     FROM unnest(rewrite.actions) WITH ORDINALITY WHERE stage = 'afterwards'
 $$;
-COMMENT ON FUNCTION _timeid.later_steps IS 'Internal: what remains after the swap; NULL if nothing does';
+COMMENT ON FUNCTION _timeid.later_steps IS
+    'Internal: what remains after the swap; NULL if nothing does';
 
 CREATE FUNCTION _timeid.try_swap(tbl regclass, script text) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -37,7 +39,8 @@ DECLARE
     afterwards jsonb;
 BEGIN
     PERFORM _timeid.take_locks(
-        _timeid.swap_locks(rewrite) || ARRAY(SELECT oid::regclass FROM _timeid.added_relations(state.prefix)));
+        _timeid.swap_locks(rewrite)
+            || ARRAY(SELECT oid::regclass FROM _timeid.added_relations(state.prefix)));
     -- Again, since only these locks keep out a new view or a write with the triggers off.
     rewrite := _timeid.resume_for_swap(tbl, state, script);
     IF _timeid.repair_copies(rewrite, is_locked => true) > 0
@@ -95,7 +98,8 @@ AS $$
 DECLARE
     state _timeid.rewrite_state := _timeid.lock_state(tbl);
     step constant jsonb := (
-        SELECT value FROM jsonb_array_elements(state.afterwards) WHERE value ->> 'purpose' = purpose);
+        SELECT value FROM jsonb_array_elements(state.afterwards)
+        WHERE value ->> 'purpose' = purpose);
 BEGIN
     IF step IS NULL THEN
         RETURN '';
@@ -111,7 +115,8 @@ BEGIN
     RETURN step ->> 'script';
 END
 $$;
-COMMENT ON FUNCTION _timeid.take_later_step IS 'Internal: its script; empty before the swap, or once it is done';
+COMMENT ON FUNCTION _timeid.take_later_step IS
+    'Internal: its script; empty before the swap, or once it is done';
 
 -- With the caller's search_path, which a materialized view's own functions may count on.
 CREATE PROCEDURE _timeid.finish(tbl regclass, purpose text) LANGUAGE plpgsql

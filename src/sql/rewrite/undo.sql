@@ -19,7 +19,8 @@ BEGIN
          FROM _timeid.added_relations(prefix) WHERE relkind = 'v'));
 END
 $$;
-COMMENT ON FUNCTION _timeid.remove_triggers_and_views IS 'Internal: all that depends on the users'' tables';
+COMMENT ON FUNCTION _timeid.remove_triggers_and_views IS
+    'Internal: all that depends on the users'' tables';
 
 CREATE FUNCTION _timeid.remove_tables(prefix text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

@@ -45,7 +45,8 @@ COMMENT ON FUNCTION @extschema@.snowflake_advance(bigint) IS
     'Makes every later Snowflake greater than this one';
 
 CREATE FUNCTION @extschema@.snowflake_reset_clock() RETURNS timestamptz
-    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'timeid_snowflake_reset_clock_0_2';
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME',
+        'timeid_snowflake_reset_clock_0_2';
 COMMENT ON FUNCTION @extschema@.snowflake_reset_clock() IS
     'Abandons the time reached while the clock was ahead; ids of that time may be issued again';
 

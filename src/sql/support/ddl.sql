@@ -6,7 +6,8 @@ AS $$
 BEGIN
     RETURN ' WITH (' || (
         SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ')
-        FROM pg_class own, LATERAL (VALUES ('', own.oid), ('toast.', own.reltoastrelid)) parts (prefix, oid)
+        FROM pg_class own, LATERAL (VALUES ('', own.oid),
+                                    ('toast.', own.reltoastrelid)) parts (prefix, oid)
         JOIN pg_class part USING (oid), pg_options_to_table(part.reloptions)
         WHERE own.oid = rel) || ')';
 END
@@ -19,10 +20,12 @@ AS $$
 BEGIN
     RETURN concat(_timeid.options_sql(rel), (
         SELECT format(' TABLESPACE %I', spcname)
-        FROM pg_class JOIN pg_tablespace ON pg_tablespace.oid = reltablespace WHERE pg_class.oid = rel));
+        FROM pg_class JOIN pg_tablespace ON pg_tablespace.oid = reltablespace
+        WHERE pg_class.oid = rel));
 END
 $$;
-COMMENT ON FUNCTION _timeid.storage_sql IS 'Internal: the WITH and TABLESPACE clauses of a relation';
+COMMENT ON FUNCTION _timeid.storage_sql IS
+    'Internal: the WITH and TABLESPACE clauses of a relation';
 
 CREATE FUNCTION _timeid.firing_sql(rel regclass, kind text, name name, state "char") RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -31,7 +34,8 @@ AS $$
                   CASE state WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA'
                              WHEN 'A' THEN 'ENABLE ALWAYS' ELSE 'ENABLE' END, kind, name)
 $$;
-COMMENT ON FUNCTION _timeid.firing_sql IS 'Internal: a statement that sets when a trigger or rule fires';
+COMMENT ON FUNCTION _timeid.firing_sql IS
+    'Internal: a statement that sets when a trigger or rule fires';
 
 CREATE FUNCTION _timeid.annotations_sql(catalog regclass, object oid, part integer) RETURNS text[]
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -50,12 +54,16 @@ BEGIN
         ORDER BY 1);
 END
 $$;
-COMMENT ON FUNCTION _timeid.annotations_sql IS 'Internal: statements for the comment and the labels';
+COMMENT ON FUNCTION _timeid.annotations_sql IS
+    'Internal: statements for the comment and the labels';
 
 CREATE FUNCTION _timeid.is_read_committed() RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT current_setting('transaction_isolation') IN ('read committed', 'read uncommitted') $$;
-COMMENT ON FUNCTION _timeid.is_read_committed IS 'Internal: whether each statement sees the present';
+AS $$
+    SELECT current_setting('transaction_isolation') IN ('read committed', 'read uncommitted')
+$$;
+COMMENT ON FUNCTION _timeid.is_read_committed IS
+    'Internal: whether each statement sees the present';
 
 CREATE FUNCTION _timeid.base_type(type oid) RETURNS regtype
     LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp

@@ -30,10 +30,12 @@ AS $$
 BEGIN
     RETURN ARRAY(
         SELECT format('GRANT %s ON %s TO %s%s',
-                      string_agg(concat(privilege_type, ' (' || quote_ident(column_name) || ')'), ', '),
+                      string_agg(concat(privilege_type,
+                                        ' (' || quote_ident(column_name) || ')'), ', '),
                       target, _timeid.role_name(grantee),
                       CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-        FROM aclexplode(acl) WITH ORDINALITY GROUP BY grantee, is_grantable ORDER BY min(ordinality));
+        FROM aclexplode(acl) WITH ORDINALITY GROUP BY grantee, is_grantable
+        ORDER BY min(ordinality));
 END
 $$;
 COMMENT ON FUNCTION _timeid.grants_sql IS 'Internal: statements that give these privileges';
@@ -45,7 +47,8 @@ BEGIN
     RETURN ARRAY[
         format('ALTER %s %s OWNER TO %s', kind, object, owner),
         format('CALL _timeid.revoke_defaults(%L, %L)', kind, object),
-        CASE WHEN acl IS NOT NULL THEN format('REVOKE ALL ON %s %s FROM %s', kind, object, owner) END
+        CASE WHEN acl IS NOT NULL
+            THEN format('REVOKE ALL ON %s %s FROM %s', kind, object, owner) END
     ] || _timeid.grants_sql(kind || ' ' || object, acl);
 END
 $$;

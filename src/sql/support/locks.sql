@@ -69,12 +69,14 @@ BEGIN
     IF count > room THEN
         RAISE program_limit_exceeded USING
             MESSAGE = 'too many partitions for one transaction',
-            DETAIL = format('It would need about %s locks, and the server has room for %s.', count, room),
+            DETAIL = format('It would need about %s locks, and the server has room for %s.',
+                            count, room),
             HINT = hint || ', or raise max_locks_per_transaction.';
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.check_lock_count IS 'Internal: an error if others would run out of locks';
+COMMENT ON FUNCTION _timeid.check_lock_count IS
+    'Internal: an error if others would run out of locks';
 
 -- A procedure that commits cannot fix its search_path. So each of those qualifies every name, and
 -- uses no operator.

@@ -30,7 +30,8 @@ CREATE FUNCTION _timeid.is_granted(role oid, routine oid) RETURNS boolean
 AS $$
     SELECT EXISTS (
         SELECT FROM pg_proc, aclexplode(proacl)
-        WHERE oid = routine AND CASE WHEN grantee <> 0 THEN pg_has_role(role, grantee, 'USAGE') ELSE (
+        WHERE oid = routine
+            AND CASE WHEN grantee <> 0 THEN pg_has_role(role, grantee, 'USAGE') ELSE (
             SELECT bool_and(initial.grantee <> 0) FROM pg_init_privs, aclexplode(initprivs) initial
             WHERE (classoid, objoid) = (pg_proc.tableoid, routine)) END)
 $$;

@@ -27,10 +27,12 @@ CREATE FUNCTION _timeid.name_in_schema_of(rel regclass, object_name text) RETURN
     LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    RETURN (SELECT format('%s.%I', relnamespace::regnamespace, object_name) FROM pg_class WHERE oid = rel);
+    RETURN (SELECT format('%s.%I', relnamespace::regnamespace, object_name) FROM pg_class
+            WHERE oid = rel);
 END
 $$;
-COMMENT ON FUNCTION _timeid.name_in_schema_of IS 'Internal: a name qualified with the schema of a table';
+COMMENT ON FUNCTION _timeid.name_in_schema_of IS
+    'Internal: a name qualified with the schema of a table';
 
 CREATE FUNCTION _timeid.quote(body text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp

@@ -11,7 +11,8 @@ AS $$
     SELECT concat_ws(', ', 'pg_catalog', nullif(reset_val, ''), 'pg_temp')
     FROM pg_settings WHERE name = 'search_path'
 $$;
-COMMENT ON FUNCTION _timeid.default_search_path IS 'Internal: the path that the connection began with';
+COMMENT ON FUNCTION _timeid.default_search_path IS
+    'Internal: the path that the connection began with';
 
 CREATE FUNCTION _timeid.search_path_for(rels regclass[]) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -24,7 +25,8 @@ AS $$
             AND own.classid IN ('pg_class'::regclass, 'pg_constraint'::regclass) AND probin IS NULL)
     THEN _timeid.default_search_path() ELSE 'pg_catalog, pg_temp' END
 $$;
-COMMENT ON FUNCTION _timeid.search_path_for IS 'Internal: the default path, only if tables may need it';
+COMMENT ON FUNCTION _timeid.search_path_for IS
+    'Internal: the default path, only if tables may need it';
 
 CREATE PROCEDURE _timeid.run_in_path(statement text, path text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

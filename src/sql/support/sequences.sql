@@ -16,5 +16,6 @@ BEGIN
     WHERE (adrelid, adnum) = (rel, attnum);
 END
 $$;
-COMMENT ON FUNCTION _timeid.sequences_of IS 'Internal: tie is ''identity'', ''owned'' or ''default''';
+COMMENT ON FUNCTION _timeid.sequences_of IS
+    'Internal: tie is ''identity'', ''owned'' or ''default''';
 

@@ -314,3 +314,14 @@ def test_undo_finds_a_table_whose_foreign_key_was_dropped(db):
     db.execute("ALTER TABLE profiles DROP CONSTRAINT profiles_owner_fkey")
     run(db, db.column(UNDO))
     assert definitions(db) < before
+
+
+def test_key_that_is_polled_keeps_its_generator(db):
+    db.execute(
+        """CREATE TABLE outbox (id uuid PRIMARY KEY DEFAULT uuidv7_next());
+           INSERT INTO outbox VALUES (gen_random_uuid()), (DEFAULT)"""
+    )
+    steps = "SELECT statement FROM timeid_migration_plan('outbox', NULL, 'uuidv7_mixed')"
+    run(db, db.column(steps))
+    assert db.column("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef") == ["uuidv7_next()"]
+    assert db.column(steps) == []

@@ -13,25 +13,30 @@ BEGIN
              AND _timeid.kinds_called(adbin) && '{built-in uuidv7, time-ordered uuid, snowflake}')
     ORDER BY a.attnum LIMIT 1;
     IF NOT FOUND THEN
-        PERFORM _timeid.refuse(tbl, _timeid.obstacle('table ' || tbl, 'has no UUIDv7 or Snowflake key',
-                                                     'Give it one with timeid_migration_plan() first'));
+        PERFORM _timeid.refuse(tbl, _timeid.obstacle(
+            'table ' || tbl, 'has no UUIDv7 or Snowflake key',
+            'Move its key to UUIDv7 with timeid_migration_plan() first. If it has no key, add a '
+            'uuid primary key, and fill that with uuidv7_at() of each row''s time'));
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.time_key IS 'Internal: the primary key, or else a column that is given such ids';
+COMMENT ON FUNCTION _timeid.time_key IS
+    'Internal: the primary key, or else a column that is given such ids';
 
-CREATE FUNCTION _timeid.partitioning_obstacles(tbl regclass, key smallint, replayed _timeid.action[])
+CREATE FUNCTION _timeid.partitioning_obstacles(tbl regclass, key smallint,
+                                               replayed _timeid.action[])
     RETURNS SETOF _timeid.action LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT _timeid.obstacle(object, reason, remedy)
     FROM pg_class class JOIN pg_attribute ON (attrelid, attnum) = (tbl, key), LATERAL (
-        SELECT 'table ' || tbl, 'is unlogged', 'Run ALTER TABLE ... SET LOGGED first' WHERE relpersistence = 'u'
+        SELECT 'table ' || tbl, 'is unlogged', 'Run ALTER TABLE ... SET LOGGED first'
+        WHERE relpersistence = 'u'
         UNION ALL
         SELECT 'table ' || tbl, 'is a partition, or takes part in inheritance', 'Detach it first'
         FROM pg_inherits WHERE tbl IN (inhrelid, inhparent)
         UNION ALL
         SELECT format('column %I', attname), 'gets new ids that tell no time',
-               'Move it to UUIDv7 or Snowflakes with timeid_migration_plan() first'
+               'Move it to UUIDv7 with timeid_migration_plan() first, and drop id_old'
         WHERE EXISTS (SELECT FROM _timeid.sequences_of(tbl, key) WHERE tie <> 'owned') OR EXISTS (
             SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (tbl, key)
                 AND (_timeid.kinds_called(adbin) && '{random uuid, scrambler, other layout}'
@@ -44,7 +49,8 @@ AS $$
         FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated
         UNION ALL
         SELECT format('index %s', indexrelid::regclass),
-               format('enforces a constraint without %I, which PostgreSQL cannot do across partitions', attname),
+               format('enforces a constraint without %I, '
+                      'which PostgreSQL cannot do across partitions', attname),
                'Drop it, or make it an index that enforces nothing'
         FROM pg_index
         WHERE indrelid = tbl AND (indisunique OR indisexclusion) AND key <> ALL (indkey[:indnkeyatts - 1])
@@ -54,19 +60,24 @@ AS $$
                'Make the ids with a default instead'
         FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
         WHERE tgrelid = tbl AND tgtype & 7 = 7
-            AND prosrc ~* format('\mnew\."?%1$s"?\s*:=|(;|\mbegin|\mthen|\melse)\s*new\."?%1$s"?\s*=|into\s+new\."?%1$s\M',
+            AND prosrc ~* format('\mnew\."?%1$s"?\s*:=|(;|\mbegin|\mthen|\melse)\s*new\."?%1$s"?\s*='
+                                 '|into\s+new\."?%1$s\M',
                                  _timeid.any_of(ARRAY[attname]))
         UNION ALL
-        SELECT object, format('uses ONLY %s, which would have no rows', tbl), 'Write it without ONLY first'
+        SELECT object, format('uses ONLY %s, which would have no rows', tbl),
+               'Write it without ONLY first'
         FROM unnest(replayed)
         WHERE statements[1] ~ '^CREATE (?!(UNIQUE )?INDEX)'
             AND statements[1] ~ format('\mONLY %s(?!\w)', _timeid.any_of(ARRAY[tbl::text]))
         UNION ALL
         SELECT 'table ' || tbl,
-               coalesce('is in publication ' || quote_ident(publication) || ', which would send the names of partitions',
+               coalesce('is in publication ' || quote_ident(publication)
+                            || ', which would send the names of partitions',
                         'is fed by a subscription, which would lose track of it'),
-               CASE WHEN publication IS NULL THEN 'Subscribe afresh, into a partitioned table' ELSE format(
-                   'Run ALTER PUBLICATION %I SET (publish_via_partition_root = true) first', publication) END
+               CASE WHEN publication IS NULL THEN 'Subscribe afresh, into a partitioned table'
+                   ELSE format(
+                   'Run ALTER PUBLICATION %I SET (publish_via_partition_root = true) first',
+                       publication) END
         FROM _timeid.replication_of(ARRAY[tbl]) WHERE NOT is_via_root
     ) reasons (object, reason, remedy)
     WHERE class.oid = tbl
@@ -95,7 +106,8 @@ BEGIN
         INTO keys USING _timeid.snowflake_min(now() + interval '1 day');
     IF keys.future_share > 0.5 THEN
         PERFORM _timeid.refuse(tbl, _timeid.obstacle(
-            format('column %I', key), 'holds mostly numbers that are too great for Snowflakes of today',
+            format('column %I', key),
+            'holds mostly numbers that are too great for Snowflakes of today',
             'Move it to UUIDv7 with timeid_migration_plan() first'));
     ELSIF keys.least < _timeid.snowflake_min(_timeid.end_of_counters()) THEN
         RAISE WARNING '% has keys from a counter, such as %; they stay in the default partition, '
@@ -109,4 +121,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _timeid.check_keys_tell_time IS 'Internal: refuses or warns of those that do not';
+COMMENT ON FUNCTION _timeid.check_keys_tell_time IS
+    'Internal: refuses or warns of those that do not';

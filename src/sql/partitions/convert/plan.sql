@@ -5,12 +5,14 @@ CREATE FUNCTION _timeid.planned_partitions(tbl regclass, request jsonb)
     RETURNS TABLE (place bigint, name text, low text, high text)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT place, _timeid.partition_name(pg_class, _timeid.bound_time(type, bounds ->> 0)), bounds ->> 0, bounds ->> 1
+    SELECT place, _timeid.partition_name(pg_class, _timeid.bound_time(type, bounds ->> 0)),
+           bounds ->> 0, bounds ->> 1
     FROM pg_class, _timeid.time_key(tbl),
          jsonb_array_elements(request -> 'bounds' || '[[]]') WITH ORDINALITY partitions (bounds, place)
     WHERE oid = tbl ORDER BY place
 $$;
-COMMENT ON FUNCTION _timeid.planned_partitions IS 'Internal: the last is the default one, without bounds';
+COMMENT ON FUNCTION _timeid.planned_partitions IS
+    'Internal: the last is the default one, without bounds';
 
 CREATE FUNCTION _timeid.routed_table(tbl regclass, request jsonb) RETURNS _timeid.copied_table
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -20,12 +22,15 @@ AS $$
            ARRAY(SELECT name FROM partitions ORDER BY place),
            -- Among all the bounds in a row, every other bucket is a partition.
            format('coalesce((%L::integer[])[width_bucket(%s::%s, %L::%3$s[])], %5$s)',
-                  ARRAY(SELECT unnest(ARRAY[place, NULL]) FROM partitions ORDER BY place), reference, key.type,
-                  ARRAY(SELECT unnest(ARRAY[low, high]) FROM partitions WHERE low IS NOT NULL ORDER BY place),
+                  ARRAY(SELECT unnest(ARRAY[place, NULL]) FROM partitions ORDER BY place),
+                  reference, key.type,
+                  ARRAY(SELECT unnest(ARRAY[low, high]) FROM partitions WHERE low IS NOT NULL
+                        ORDER BY place),
                   (SELECT max(place) FROM partitions))
     FROM _timeid.time_key(tbl) key JOIN _timeid.log_columns(tbl) USING (attnum)
 $$;
-COMMENT ON FUNCTION _timeid.routed_table IS 'Internal: the rows stay as they are, and go to their partitions';
+COMMENT ON FUNCTION _timeid.routed_table IS
+    'Internal: the rows stay as they are, and go to their partitions';
 
 CREATE FUNCTION _timeid.describe_partitioning(tbl regclass, request jsonb) RETURNS _timeid.rewrite
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -37,9 +42,11 @@ DECLARE
         FROM _timeid.dependents_of(ARRAY[tbl::oid], '{0}') d
         -- What LIKE copies with the columns.
         WHERE (d.catalog, d.oid) <> ('pg_class'::regclass, tbl)
-            AND NOT EXISTS (SELECT FROM pg_attrdef WHERE (tableoid, oid, adrelid) = (d.catalog, d.oid, tbl))
+            AND NOT EXISTS (SELECT FROM pg_attrdef
+                            WHERE (tableoid, oid, adrelid) = (d.catalog, d.oid, tbl))
             AND NOT EXISTS (SELECT FROM pg_constraint
-                            WHERE (tableoid, oid, conrelid, contype) = (d.catalog, d.oid, tbl, 'n')));
+                            WHERE (tableoid, oid, conrelid,
+                                   contype) = (d.catalog, d.oid, tbl, 'n')));
     rewrite _timeid.rewrite;
 BEGIN
     SELECT * INTO key FROM _timeid.time_key(tbl);
@@ -57,26 +64,31 @@ BEGIN
         UNION ALL
         -- A partitioned table cannot remember an index to cluster on.
         SELECT _timeid.new_action(stage, object, ARRAY(
-            SELECT s FROM unnest(statements) s WHERE NOT starts_with(s, format('ALTER TABLE ONLY %s CLUSTER ON ', tbl))
+            SELECT s FROM unnest(statements) s
+            WHERE NOT starts_with(s, format('ALTER TABLE ONLY %s CLUSTER ON ', tbl))
         ), locks, rank) FROM unnest(replayed)
         UNION ALL
         -- After the indexes, checks and triggers, which they take over; before the foreign keys.
         SELECT _timeid.new_action('create', 'partition ' || name, ARRAY[format(
-            'CALL _timeid.attach_new(%L, %L, %L, %L, %L)', tbl, _timeid.storage_sql(tbl), name, low, high)], rank => 1500)
+            'CALL _timeid.attach_new(%L, %L, %L, %L, %L)', tbl, _timeid.storage_sql(tbl), name, low,
+            high)], rank => 1500)
         FROM _timeid.planned_partitions(tbl, request)
         UNION ALL
-        SELECT _timeid.new_action('afterwards', format('analyze %s', tbl), ARRAY[format('ANALYZE %s', tbl)]));
+        SELECT _timeid.new_action('afterwards', format('analyze %s', tbl),
+                                  ARRAY[format('ANALYZE %s', tbl)]));
     RETURN rewrite;
 END
 $$;
 COMMENT ON FUNCTION _timeid.describe_partitioning IS 'Internal: the planner for partitions';
 
 CREATE FUNCTION _timeid.partitioning_request(tbl regclass, step interval) RETURNS jsonb
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET IntervalStyle = 'postgres' SET TimeZone = 'UTC'
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET IntervalStyle = 'postgres'
+    SET TimeZone = 'UTC'
 AS $$
 DECLARE
     -- A week, but at least two partitions and at most a few dozen.
-    until constant timestamptz := greatest(now() + 2 * step, least(now() + interval '7 days', now() + 48 * step));
+    until constant timestamptz := greatest(now() + 2 * step,
+                                           least(now() + interval '7 days', now() + 48 * step));
     bounds jsonb;
 BEGIN
     SELECT jsonb_agg(jsonb_build_array(low, high) ORDER BY starts) INTO bounds
@@ -87,16 +99,19 @@ BEGIN
             tbl, type, _timeid.present_origin(tbl, type, step), step, now(), until)) partitions;
     -- The swap locks each partition and its copy, with their indexes, TOAST tables and types.
     PERFORM _timeid.check_lock_count(
-        jsonb_array_length(bounds) * (10 + 3 * (SELECT count(*) FROM pg_index WHERE indrelid = tbl)),
+        jsonb_array_length(bounds) * (10 + 3 * (SELECT count(*) FROM pg_index
+                                                WHERE indrelid = tbl)),
         'Use a longer step');
     RETURN jsonb_build_object('planner', 'partitioning', 'step', step, 'bounds', bounds);
 END
 $$;
-COMMENT ON FUNCTION _timeid.partitioning_request IS 'Internal: for the steps that have rows, and some to come';
+COMMENT ON FUNCTION _timeid.partitioning_request IS
+    'Internal: for the steps that have rows, and some to come';
 
 CREATE FUNCTION _timeid.partitioning_steps(tbl regclass, step interval)
     RETURNS TABLE (purpose text, statement text)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET IntervalStyle = 'postgres'
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
+    SET IntervalStyle = 'postgres'
 AS $$
 DECLARE
     state constant _timeid.rewrite_state := _timeid.read_state(tbl);
@@ -130,4 +145,5 @@ BEGIN
     RETURN QUERY SELECT * FROM _timeid.remaining_steps(tbl, request, rewrite);
 END
 $$;
-COMMENT ON FUNCTION _timeid.partitioning_steps IS 'Internal: the steps that remain, with any warnings';
+COMMENT ON FUNCTION _timeid.partitioning_steps IS
+    'Internal: the steps that remain, with any warnings';

@@ -25,8 +25,10 @@ BEGIN
             ALTER SEQUENCE %1$s RENAME TO %5$I;
             CALL _timeid.revoke_defaults('TABLE', %2$L);
             %6$s$sql$,
-            pg_get_serial_sequence(new::text, own.attname), own.sequence, old, own.attname, own.relname,
-            array_to_string(_timeid.grants_sql(own.sequence::text, own.relacl) || own.annotations, ';'),
+            pg_get_serial_sequence(new::text, own.attname), own.sequence, old, own.attname,
+            own.relname,
+            array_to_string(_timeid.grants_sql(own.sequence::text,
+                                               own.relacl) || own.annotations, ';'),
             own.type);
     END LOOP;
 END
@@ -42,19 +44,26 @@ DECLARE
 BEGIN
     EXECUTE format('ALTER TABLE %s RENAME TO %I', old, 'timeid_replaced_' || old::oid);
     EXECUTE format(
-        'CREATE TABLE %1$s (LIKE %2$s INCLUDING ALL) PARTITION BY RANGE (%3$I)%4$s; ALTER TABLE %1$s OWNER TO %5$s',
-        name, old, key, (SELECT format(' TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = class.reltablespace),
+        'CREATE TABLE %1$s (LIKE %2$s INCLUDING ALL) PARTITION BY RANGE (%3$I)%4$s; '
+        'ALTER TABLE %1$s OWNER TO %5$s',
+        name, old, key, (SELECT format(' TABLESPACE %I', spcname) FROM pg_tablespace
+                         WHERE oid = class.reltablespace),
         class.relowner::regrole);
     CALL _timeid.move_sequences(old, name::regclass);
     EXECUTE format('DROP TABLE %s', old);
 END
 $$;
-COMMENT ON PROCEDURE _timeid.replace_with_partitioned IS 'Internal: once its dependents are dropped';
+COMMENT ON PROCEDURE _timeid.replace_with_partitioned IS
+    'Internal: once its dependents are dropped';
 
 CREATE PROCEDURE _timeid.attach_new(parent regclass, storage text, child text, low text, high text)
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT _timeid.add_partition(pg_class, storage, child, low, high) FROM pg_class WHERE oid = parent $$;
-COMMENT ON PROCEDURE _timeid.attach_new IS 'Internal: one partition; without bounds, the default one';
+AS $$
+    SELECT _timeid.add_partition(pg_class, storage, child, low, high)
+    FROM pg_class WHERE oid = parent
+$$;
+COMMENT ON PROCEDURE _timeid.attach_new IS
+    'Internal: one partition; without bounds, the default one';
 
 CREATE FUNCTION _timeid.replacement_sql(tbl regclass, key name) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -66,7 +75,9 @@ AS $$
         || ARRAY[
             CASE WHEN relrowsecurity THEN alter_table || 'ENABLE ROW LEVEL SECURITY' END,
             CASE WHEN relforcerowsecurity THEN alter_table || 'FORCE ROW LEVEL SECURITY' END,
-            alter_table || 'REPLICA IDENTITY ' || CASE relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' END]
+            alter_table || 'REPLICA IDENTITY '
+                || CASE relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' END]
     FROM pg_class, format('ALTER TABLE %s ', tbl) alter_table WHERE oid = tbl
 $$;
-COMMENT ON FUNCTION _timeid.replacement_sql IS 'Internal: statements for the new table, without partitions';
+COMMENT ON FUNCTION _timeid.replacement_sql IS
+    'Internal: statements for the new table, without partitions';

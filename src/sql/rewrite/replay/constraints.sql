@@ -5,7 +5,8 @@ CREATE FUNCTION _timeid.inheritance_depth(rel regclass) RETURNS integer
 AS $$
 BEGIN
     RETURN coalesce(
-        (SELECT 1 + max(_timeid.inheritance_depth(inhparent)) FROM pg_inherits WHERE inhrelid = rel), 0);
+        (SELECT 1 + max(_timeid.inheritance_depth(inhparent)) FROM pg_inherits
+         WHERE inhrelid = rel), 0);
 END
 $$;
 COMMENT ON FUNCTION _timeid.inheritance_depth IS 'Internal: 0 for a table that has no parent';
@@ -15,12 +16,16 @@ CREATE FUNCTION _timeid.check_actions(dependents _timeid.dependent[], emptied re
 AS $$
     WITH checks AS MATERIALIZED (
         SELECT description, depth, conrelid::regclass AS rel, conname, contype, conislocal, attname,
-               pg_get_constraintdef(oid) AS definition, _timeid.inheritance_depth(conrelid) AS level,
+               pg_get_constraintdef(oid) AS definition,
+               _timeid.inheritance_depth(conrelid) AS level,
                EXISTS (SELECT FROM pg_inherits JOIN pg_constraint parents ON parents.conrelid = inhparent
-                       WHERE inhrelid = own.conrelid AND parents.conname = own.conname) AS has_parents_name
+                       WHERE inhrelid = own.conrelid
+                           AND parents.conname = own.conname) AS has_parents_name
         FROM _timeid.dependents_in(dependents, 'pg_constraint') JOIN pg_constraint own USING (oid)
-        LEFT JOIN pg_attribute ON (attrelid, attnum, contype) = (conrelid, conkey[1], 'n') AND attidentity = ''
-        WHERE contype IN ('c', 'n') AND conrelid <> 0 AND NOT _timeid.would_be_scanned(conrelid, emptied)
+        LEFT JOIN pg_attribute ON (attrelid, attnum, contype) = (conrelid, conkey[1], 'n')
+            AND attidentity = ''
+        WHERE contype IN ('c', 'n') AND conrelid <> 0
+            AND NOT _timeid.would_be_scanned(conrelid, emptied)
     ), chosen AS (
         -- ALTER TYPE carries a NOT NULL over by itself, but for a child's own name.
         SELECT *, contype = 'c' OR attname IN (
@@ -28,7 +33,8 @@ AS $$
         FROM checks
     )
     SELECT _timeid.new_action('drop', description, ARRAY[
-        CASE WHEN is_replayed AND conislocal THEN format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname) END
+        CASE WHEN is_replayed AND conislocal
+            THEN format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname) END
     ], ARRAY[rel], rank => CASE contype WHEN 'n' THEN 0 ELSE -1000 END + level)
     FROM chosen
     UNION ALL
@@ -56,7 +62,8 @@ AS $$
                fk.convalidated AND _timeid.would_be_scanned(fk.conrelid, emptied) AS is_put_off,
                relkind = 'p' AS is_partitioned,
                -- Their actions fire in the order in which they were made.
-               row_number() OVER (ORDER BY _timeid.inheritance_depth(fk.conrelid) DESC, fk.oid)::integer AS turn
+               row_number() OVER (ORDER BY _timeid.inheritance_depth(fk.conrelid) DESC,
+                                  fk.oid)::integer AS turn
         FROM _timeid.dependents_in(dependents, 'pg_constraint') JOIN pg_constraint fk USING (oid)
         JOIN pg_class ON pg_class.oid = fk.conrelid
         LEFT JOIN pg_constraint parent ON parent.oid = fk.conparentid
@@ -72,10 +79,12 @@ AS $$
     FROM keys WHERE is_declared AND NOT (is_put_off AND is_partitioned)
     UNION ALL
     SELECT CASE WHEN is_partitioned
-        THEN _timeid.new_action('afterwards', 'add ' || description, addition || annotations, locks, turn)
+        THEN _timeid.new_action('afterwards', 'add ' || description, addition || annotations,
+                                locks, turn)
         ELSE _timeid.new_action('afterwards', 'validate ' || description,
             ARRAY[format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, conname)], rank => turn) END
     FROM keys WHERE is_declared AND is_put_off
 $$;
-COMMENT ON FUNCTION _timeid.foreign_key_actions IS 'Internal: replays foreign keys, and scans no table';
+COMMENT ON FUNCTION _timeid.foreign_key_actions IS
+    'Internal: replays foreign keys, and scans no table';
 

@@ -25,7 +25,8 @@ AS $$
                    coalesce(view, objid), objsubid
             FROM pg_depend, LATERAL (
                 SELECT (SELECT ev_class FROM pg_rewrite
-                        WHERE classid = tableoid AND oid = objid AND rulename = '_RETURN')) rule (view)
+                        WHERE classid = tableoid AND oid = objid
+                            AND rulename = '_RETURN')) rule (view)
             WHERE (refclassid, refobjid) = (catalog, found.oid) AND part IN (0, refobjsubid)
                 AND view IS DISTINCT FROM found.oid
                 AND pg_describe_object(classid, objid, 0) !~ '\mtimeid_rewrite_[0-9a-f]{8}'
@@ -41,11 +42,14 @@ AS $$
     -- Those that come and go with another.
     WHERE depth > 0 AND NOT CASE catalog::regclass
         WHEN 'pg_type'::regclass THEN
-            (SELECT typrelid <> 0 OR typelem <> 0 AND typbasetype = 0 FROM pg_type WHERE oid = found.oid)
+            (SELECT typrelid <> 0 OR typelem <> 0 AND typbasetype = 0 FROM pg_type
+             WHERE oid = found.oid)
         WHEN 'pg_trigger'::regclass THEN (
             SELECT tgisinternal AND tgconstrindid <> 0 FROM pg_trigger WHERE oid = found.oid)
-        WHEN 'pg_constraint'::regclass THEN (SELECT contype = 't' FROM pg_constraint WHERE oid = found.oid)
-        WHEN 'pg_class'::regclass THEN (SELECT relkind = 'S' OR relnamespace = 'pg_toast'::regnamespace
+        WHEN 'pg_constraint'::regclass
+            THEN (SELECT contype = 't' FROM pg_constraint WHERE oid = found.oid)
+        WHEN 'pg_class'::regclass
+            THEN (SELECT relkind = 'S' OR relnamespace = 'pg_toast'::regnamespace
                                         FROM pg_class WHERE oid = found.oid)
         ELSE false END
     GROUP BY catalog, oid, part
@@ -62,7 +66,8 @@ COMMENT ON FUNCTION _timeid.dependents_in IS 'Internal: the dependents of one ca
 -- The definition is the first statement of its action, where a planner can adapt it.
 CREATE FUNCTION _timeid.replayed(object text, depth integer, rel regclass, removal text,
                                  definition text, finishing text[] DEFAULT NULL)
-    RETURNS SETOF _timeid.action LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp
+    RETURNS SETOF _timeid.action LANGUAGE plpgsql STABLE ROWS 2
+        SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     RETURN NEXT _timeid.new_action('drop', object, ARRAY[removal], ARRAY[rel], -depth);

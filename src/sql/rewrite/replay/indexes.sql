@@ -7,7 +7,8 @@ AS $$
     SELECT ARRAY[
         (SELECT alter_index || format('SET TABLESPACE %I', spcname)
          FROM pg_tablespace WHERE oid = reltablespace),
-        CASE WHEN i.indisreplident THEN alter_table || format('REPLICA IDENTITY USING INDEX %I', relname) END,
+        CASE WHEN i.indisreplident
+            THEN alter_table || format('REPLICA IDENTITY USING INDEX %I', relname) END,
         CASE WHEN i.indisclustered THEN alter_table || format('CLUSTER ON %I', relname) END
     ] || ARRAY(
         SELECT alter_index || format('ALTER COLUMN %s SET STATISTICS %s', attnum, attstattarget)
@@ -16,18 +17,21 @@ AS $$
          format('ALTER TABLE ONLY %s ', i.indrelid::regclass) alter_table
     WHERE oid = i.indexrelid
 $$;
-COMMENT ON FUNCTION _timeid.index_tuning_sql IS 'Internal: statements for what a definition leaves out';
+COMMENT ON FUNCTION _timeid.index_tuning_sql IS
+    'Internal: statements for what a definition leaves out';
 
 CREATE FUNCTION _timeid.would_be_scanned(rel regclass, emptied regclass[]) RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
     AS $$ SELECT relkind IN ('r', 'p') AND rel <> ALL (emptied) FROM pg_class WHERE oid = rel $$;
-COMMENT ON FUNCTION _timeid.would_be_scanned IS 'Internal: whether a table keeps its rows through the swap';
+COMMENT ON FUNCTION _timeid.would_be_scanned IS
+    'Internal: whether a table keeps its rows through the swap';
 
 CREATE FUNCTION _timeid.index_actions(dependents _timeid.dependent[], emptied regclass[])
     RETURNS SETOF _timeid.action LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH indexes AS MATERIALIZED (
-        SELECT description, depth, i, indexrelid::regclass AS index, indrelid::regclass AS rel, conname,
+        SELECT description, depth, i, indexrelid::regclass AS index, indrelid::regclass AS rel,
+               conname,
                -- PostgreSQL leaves the options of a key out.
                regexp_replace(pg_get_constraintdef(con.oid), '^((?:PRIMARY|UNIQUE).*\))',
                               concat('\1', _timeid.options_sql(indexrelid))) AS constraint_definition,
@@ -47,12 +51,15 @@ AS $$
              WHEN conname IS NULL THEN format('DROP INDEX %s', index)
              ELSE format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname) END,
         CASE WHEN conname IS NULL THEN pg_get_indexdef(index)
-             ELSE format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s', rel, conname, constraint_definition) END,
-        CASE WHEN parent IS NOT NULL THEN format('ALTER INDEX %s ATTACH PARTITION %s', parent, index) END
+             ELSE format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s', rel, conname,
+                         constraint_definition) END,
+        CASE WHEN parent IS NOT NULL
+            THEN format('ALTER INDEX %s ATTACH PARTITION %s', parent, index) END
             || _timeid.index_tuning_sql(i)) replay
     UNION ALL
     -- It comes and goes with its index.
-    SELECT _timeid.new_action('create', constraint_description, '{}') FROM indexes WHERE conname IS NOT NULL
+    SELECT _timeid.new_action('create', constraint_description, '{}') FROM indexes
+    WHERE conname IS NOT NULL
 $$;
 COMMENT ON FUNCTION _timeid.index_actions IS 'Internal: replays indexes';
 

@@ -29,7 +29,8 @@ BEGIN
         FROM pg_publication_rel WHERE oid = member);
 END
 $$;
-COMMENT ON FUNCTION _timeid.published_part_sql IS 'Internal: which columns and rows a publication sends';
+COMMENT ON FUNCTION _timeid.published_part_sql IS
+    'Internal: which columns and rows a publication sends';
 
 CREATE FUNCTION _timeid.other_actions(dependents _timeid.dependent[]) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -94,10 +95,13 @@ COMMENT ON FUNCTION _timeid.other_actions IS
 CREATE FUNCTION _timeid.analyze_actions(rels regclass[]) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT _timeid.new_action('afterwards', format('analyze %s', rel), ARRAY[format('ANALYZE %s', rel)])
+    SELECT _timeid.new_action('afterwards', format('analyze %s', rel),
+                              ARRAY[format('ANALYZE %s', rel)])
     FROM unnest(rels) rel
     WHERE rel IN (SELECT stxrelid FROM pg_statistic_ext)
-        OR rel IN (SELECT inhparent FROM pg_inherits) AND rel NOT IN (SELECT inhrelid FROM pg_inherits)
+        OR rel IN (SELECT inhparent FROM pg_inherits) AND rel NOT IN (SELECT inhrelid
+                                                                      FROM pg_inherits)
 $$;
-COMMENT ON FUNCTION _timeid.analyze_actions IS 'Internal: for the statistics that a copy does not bring';
+COMMENT ON FUNCTION _timeid.analyze_actions IS
+    'Internal: for the statistics that a copy does not bring';
 

@@ -4,9 +4,11 @@ CREATE FUNCTION _timeid.column_options_sql(options text[]) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     -- Only these are the user's: the server keeps options of its own beside them.
-    SELECT 'SET (' || string_agg(option, ', ') || ')' FROM unnest(options) option WHERE option ~ '^n_distinct'
+    SELECT 'SET (' || string_agg(option, ', ') || ')' FROM unnest(options) option
+    WHERE option ~ '^n_distinct'
 $$;
-COMMENT ON FUNCTION _timeid.column_options_sql IS 'Internal: the clause that sets them, if there are any';
+COMMENT ON FUNCTION _timeid.column_options_sql IS
+    'Internal: the clause that sets them, if there are any';
 
 CREATE FUNCTION _timeid.column_tuning_sql(rel regclass) RETURNS text[]
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -37,8 +39,10 @@ AS $$
     SELECT replay FROM views, _timeid.replayed(
         description, depth, view, format('DROP %s %s', kind, view),
         format(E'CREATE %s %s%s%s AS\n%s%s', kind, view, method, _timeid.storage_sql(view),
-               rtrim(pg_get_viewdef(view), ';'), CASE WHEN is_materialized THEN E'\n  WITH NO DATA' END),
-        _timeid.ownership_sql('TABLE', view::text, relowner, relacl) || _timeid.column_tuning_sql(view)
+               rtrim(pg_get_viewdef(view), ';'),
+               CASE WHEN is_materialized THEN E'\n  WITH NO DATA' END),
+        _timeid.ownership_sql('TABLE', view::text, relowner,
+                              relacl) || _timeid.column_tuning_sql(view)
     ) replay
     UNION ALL
     SELECT _timeid.new_action(

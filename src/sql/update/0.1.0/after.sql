@@ -25,7 +25,8 @@ BEGIN
             EXECUTE format('REVOKE ALL ON %s FROM PUBLIC', target.clause);
         END IF;
         FOR kept IN
-            SELECT *, _timeid.role_name(grantee) AS role FROM _timeid.old_grants WHERE name = target.name
+            SELECT *, _timeid.role_name(grantee) AS role FROM _timeid.old_grants
+            WHERE name = target.name
         LOOP
             IF kept.is_by_default THEN
                 RAISE WARNING '% loses %, which it had through default privileges',
@@ -40,7 +41,8 @@ BEGIN
                         kept.role, target.name, kept.delegate::regrole;
                 END IF;
                 EXECUTE format('GRANT %s %s ON %s TO %s %s', kept.privilege_type,
-                               '(' || quote_ident(kept.column_name) || ')', target.clause, kept.role,
+                               '(' || quote_ident(kept.column_name) || ')', target.clause,
+                               kept.role,
                                CASE WHEN kept.is_grantable THEN 'WITH GRANT OPTION' END);
             END IF;
         END LOOP;
@@ -64,7 +66,8 @@ BEGIN
         SELECT DISTINCT name, _timeid.role_name(grantee) AS role FROM _timeid.old_grants
         WHERE privilege_type NOT IN ('EXECUTE', 'SELECT') AND name <> 'snowflake_stats'
     LOOP
-        RAISE WARNING '% can no longer write to %, which is now a read-only view', kept.role, kept.name;
+        RAISE WARNING '% can no longer write to %, which is now a read-only view', kept.role,
+            kept.name;
     END LOOP;
 END
 $$;

@@ -44,7 +44,8 @@ ALTER EXTENSION timeid DROP PROCEDURE _timeid.wait_for_releases();
 -- They keep their OIDs, and with them the locks that libraries of both releases agree on.
 ALTER TABLE @extschema@.snowflake_worker_leases SET SCHEMA _timeid;
 ALTER SEQUENCE @extschema@.snowflake_fence SET SCHEMA _timeid;
-SELECT setval('_timeid.snowflake_fence', last_value) FROM _timeid.snowflake_fence WHERE NOT is_called;
+SELECT setval('_timeid.snowflake_fence', last_value) FROM _timeid.snowflake_fence
+WHERE NOT is_called;
 
 -- For after.sql. What default privileges added to a function is among its initial ones.
 CREATE TABLE _timeid.old_grants AS
@@ -76,7 +77,8 @@ BEGIN
     EXECUTE (
         SELECT 'DROP ROUTINE ' || string_agg(pg_proc.oid::regprocedure::text, ', ')
         FROM pg_extension
-        JOIN pg_depend ON (refclassid, refobjid, deptype) = (pg_extension.tableoid, pg_extension.oid, 'e')
+        JOIN pg_depend ON (refclassid, refobjid,
+                           deptype) = (pg_extension.tableoid, pg_extension.oid, 'e')
         JOIN pg_proc ON (classid, objid) = (pg_proc.tableoid, pg_proc.oid)
         WHERE extname = 'timeid' AND starts_with(proname, '_timeid_'));
 

@@ -27,8 +27,8 @@ AS $$
         JOIN pg_attribute ON attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped
         JOIN pg_type ON pg_type.oid = atttypid
         LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
-        LATERAL (SELECT coalesce(_timeid.kinds_called(coalesce(adbin, typdefaultbin)),
-                                 '{}') OFFSET 0) kinds (calls)
+        LATERAL (SELECT coalesce(_timeid.kinds_called(coalesce(adbin, typdefaultbin)), '{}')
+                 OFFSET 0) kinds (calls)
         WHERE relkind IN ('r', 'p') AND NOT pg_is_other_temp_schema(relnamespace)
             AND relnamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
             AND (calls <> '{}' OR attname ILIKE '%base62%' OR typtype = 'd' OR atttypid = 'uuid'::regtype))

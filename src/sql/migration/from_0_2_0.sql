@@ -57,8 +57,8 @@ COMMENT ON FUNCTION _timeid.note_doubts IS 'Internal: nothing needs noting any m
 CREATE FUNCTION _timeid.stand_in(new anyelement, rel oid, twin name, new_type regtype) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT CASE new_type WHEN 'uuid'::regtype THEN _timeid.uuidv7_derive('epoch',
-                                                                         old)::text ELSE old END
+    SELECT CASE new_type WHEN 'uuid'::regtype THEN _timeid.uuidv7_derive('epoch', old)::text
+                ELSE old END
     FROM pg_constraint JOIN pg_attribute ON (attrelid, attnum) = (conrelid, conkey[1]),
          jsonb_object_field_text(to_jsonb(new), attname) old
     WHERE (conrelid, conname) = (rel, twin)

@@ -49,8 +49,8 @@ CREATE FUNCTION _timeid.must_find_row(m _timeid.migration, c _timeid.linked_colu
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT EXISTS (SELECT FROM pg_constraint WHERE convalidated
-        AND (conrelid, confrelid, conkey,
-             confkey) = (c.rel, m.tbl, ARRAY[c.attnum], ARRAY[(m.key).attnum]))
+        AND (conrelid, confrelid, conkey, confkey)
+            = (c.rel, m.tbl, ARRAY[c.attnum], ARRAY[(m.key).attnum]))
 $$;
 COMMENT ON FUNCTION _timeid.must_find_row IS
     'Internal: whether a validated foreign key ties a link to the key';
@@ -96,8 +96,8 @@ CREATE FUNCTION _timeid.copied_tables(m _timeid.migration) RETURNS _timeid.copie
 AS $$
     SELECT ARRAY(
         SELECT (rel, ARRAY(
-            SELECT CASE WHEN c.is_moved THEN _timeid.new_value_sql(m, c,
-                                                                   reference) ELSE reference END
+            SELECT CASE WHEN c.is_moved THEN _timeid.new_value_sql(m, c, reference)
+                        ELSE reference END
             FROM _timeid.log_columns(tables.rel) logged
             LEFT JOIN _timeid.moved(m) c ON (c.rel, c.attnum) = (tables.rel, logged.attnum)
             ORDER BY logged.attnum

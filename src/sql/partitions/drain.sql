@@ -25,8 +25,8 @@ BEGIN
         RETURN;
     ELSIF (SELECT relkind = 'r' FROM pg_class WHERE oid = source)
         AND NOT row_security_active(source)
-        AND NOT EXISTS (SELECT FROM _timeid.partitions_for_rows(parent, source, key, key_type, step,
-                                                                until)) THEN
+        AND NOT EXISTS (
+            SELECT FROM _timeid.partitions_for_rows(parent, source, key, key_type, step, until)) THEN
         RETURN;
     END IF;
     PERFORM _timeid.check_can_drain(parent, source);
@@ -38,8 +38,8 @@ BEGIN
     storage := _timeid.partition_storage_sql(parent);
 
     -- A foreign key that leads here would take the rows for deleted.
-    SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass,
-                             conname), '') AS off,
+    SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;',
+                             conrelid::regclass, conname), '') AS off,
            string_agg(array_to_string(
                format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname,
                       pg_get_constraintdef(oid))
@@ -52,8 +52,8 @@ BEGIN
     EXECUTE format('CREATE UNLOGGED TABLE %s AS SELECT %s FROM ONLY %s WITH NO DATA', staging,
                    columns, source);
     FOR missing IN
-        SELECT * FROM _timeid.partitions_for_rows(parent, source, key, key_type, step,
-                                                  until) LIMIT most
+        SELECT * FROM _timeid.partitions_for_rows(parent, source, key, key_type, step, until)
+        LIMIT most
     LOOP
         -- An older snapshot prunes the default partition, and sees no row in the new one.
         PERFORM _timeid.hold_horizon_back(missing.starts);
@@ -62,8 +62,8 @@ BEGIN
             'WHERE %2$I::%3$s OPERATOR(pg_catalog.>=) %4$L%5$s RETURNING %6$s) '
             'INSERT INTO %7$s TABLE taken', source, key, key_type, missing.low,
             CASE WHEN missing.high <> 'MAXVALUE'
-                 THEN format(' AND %I::%s OPERATOR(pg_catalog.<) %L', key, key_type,
-                             missing.high) END,
+                 THEN format(' AND %I::%s OPERATOR(pg_catalog.<) %L',
+                             key, key_type, missing.high) END,
             columns, staging));
         child := _timeid.partition_name(parent_class, missing.starts);
         PERFORM _timeid.add_partition(parent_class, storage, child, missing.low, missing.high);

@@ -64,8 +64,8 @@ BEGIN
     IF keep_table THEN
         -- They would let a cascade empty the archive, or let the archive block a delete.
         EXECUTE concat((
-            SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;', conrelid::regclass,
-                                     conname), '')
+            SELECT string_agg(format('ALTER TABLE %s DROP CONSTRAINT %I;',
+                                     conrelid::regclass, conname), '')
             FROM pg_constraint WHERE (contype, conparentid) = ('f', 0) AND conrelid IN (
                 SELECT partition UNION SELECT relid FROM pg_partition_tree(partition))));
     ELSE

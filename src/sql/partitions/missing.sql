@@ -122,8 +122,8 @@ DECLARE
         'SELECT _timeid.extract_timestamp(%1$I) FROM ONLY %2$s '
         'WHERE %1$I >= $1::%3$s%4$s%5$s ORDER BY %1$I LIMIT 1',
         key, source, key_type, CASE WHEN is_uuid THEN format(' AND _timeid.is_uuidv7(%I)', key) END,
-        format(' AND %I < ',
-               key) || quote_literal(_timeid.bound_at(key_type, until)) || '::' || key_type);
+        format(' AND %I < ', key)
+            || quote_literal(_timeid.bound_at(key_type, until)) || '::' || key_type);
     from_key text := _timeid.bound_at(
         key_type, CASE WHEN is_uuid THEN 'epoch' ELSE _timeid.end_of_counters() END);
     t timestamptz;

@@ -98,8 +98,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.timeid_maintain_partitions(regclass, interval, interval,
-                                                            interval) IS
+COMMENT ON PROCEDURE @extschema@.timeid_maintain_partitions(
+    regclass, interval, interval, interval) IS
     'The daily job: drains the default partition, creates partitions ahead, and drops expired ones';
 
 CREATE FUNCTION @extschema@.timeid_partition_plan(tbl regclass, step interval)

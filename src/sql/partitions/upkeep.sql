@@ -65,8 +65,8 @@ DECLARE
                            _timeid.step_number(origin, u.step, u.done_until) + count));
     name text;
 BEGIN
-    FOR name IN SELECT _timeid.create_partitions(u.parent, origin, u.step, u.done_until, until,
-                                                 '15 s') LOOP
+    FOR name IN SELECT _timeid.create_partitions(
+        u.parent, origin, u.step, u.done_until, until, '15 s') LOOP
         RAISE NOTICE 'created %', name;
     END LOOP;
     u.done_until := until;

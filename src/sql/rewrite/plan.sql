@@ -31,8 +31,8 @@ AS $$
 DECLARE
     state _timeid.rewrite_state := _timeid.read_state(tbl);
 BEGIN
-    IF state.view IS NOT NULL AND (state.request <> request OR NOT _timeid.is_current(state,
-                                                                                      rewrite)) THEN
+    IF state.view IS NOT NULL
+        AND (state.request <> request OR NOT _timeid.is_current(state, rewrite)) THEN
         RETURN QUERY SELECT 'remove the copies, which a change has made out of date',
                             format('CALL _timeid.undo(%L)', tbl);
         state := NULL;

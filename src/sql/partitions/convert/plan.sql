@@ -45,8 +45,8 @@ DECLARE
             AND NOT EXISTS (SELECT FROM pg_attrdef
                             WHERE (tableoid, oid, adrelid) = (d.catalog, d.oid, tbl))
             AND NOT EXISTS (SELECT FROM pg_constraint
-                            WHERE (tableoid, oid, conrelid,
-                                   contype) = (d.catalog, d.oid, tbl, 'n')));
+                            WHERE (tableoid, oid, conrelid, contype)
+                                = (d.catalog, d.oid, tbl, 'n')));
     rewrite _timeid.rewrite;
 BEGIN
     SELECT * INTO key FROM _timeid.time_key(tbl);

@@ -27,8 +27,8 @@ BEGIN
             %6$s$sql$,
             pg_get_serial_sequence(new::text, own.attname), own.sequence, old, own.attname,
             own.relname,
-            array_to_string(_timeid.grants_sql(own.sequence::text,
-                                               own.relacl) || own.annotations, ';'),
+            array_to_string(_timeid.grants_sql(own.sequence::text, own.relacl)
+                                || own.annotations, ';'),
             own.type);
     END LOOP;
 END

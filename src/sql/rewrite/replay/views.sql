@@ -41,8 +41,8 @@ AS $$
         format(E'CREATE %s %s%s%s AS\n%s%s', kind, view, method, _timeid.storage_sql(view),
                rtrim(pg_get_viewdef(view), ';'),
                CASE WHEN is_materialized THEN E'\n  WITH NO DATA' END),
-        _timeid.ownership_sql('TABLE', view::text, relowner,
-                              relacl) || _timeid.column_tuning_sql(view)
+        _timeid.ownership_sql('TABLE', view::text, relowner, relacl)
+        || _timeid.column_tuning_sql(view)
     ) replay
     UNION ALL
     SELECT _timeid.new_action(

@@ -77,8 +77,8 @@ BEGIN
     EXECUTE (
         SELECT 'DROP ROUTINE ' || string_agg(pg_proc.oid::regprocedure::text, ', ')
         FROM pg_extension
-        JOIN pg_depend ON (refclassid, refobjid,
-                           deptype) = (pg_extension.tableoid, pg_extension.oid, 'e')
+        JOIN pg_depend
+            ON (refclassid, refobjid, deptype) = (pg_extension.tableoid, pg_extension.oid, 'e')
         JOIN pg_proc ON (classid, objid) = (pg_proc.tableoid, pg_proc.oid)
         WHERE extname = 'timeid' AND starts_with(proname, '_timeid_'));
 

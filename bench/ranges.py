@@ -34,19 +34,23 @@ def time_pages(context: Context, connection: Connection, middle: int) -> None:
     )
     connection.execute("VACUUM ANALYZE keyed")
     connection.execute("RESET timeid.enable_key_ranges")
-    ((time, key),) = connection.rows(
-        "SELECT created_at::text, id::text FROM log ORDER BY log.id OFFSET %s LIMIT 1", middle
-    )
     views = ("dated", "stored")
-    pages = [connection.rows(PAGE.format(view, f"'{time}'", f"'{key}'")) for view in views]
-    if pages[0] != pages[1] or len(pages[0]) != 20:
-        raise RuntimeError("the queries do not find the same page")
+    # A scan reads the rest of an index page, so it matters where in one the cursor falls.
+    cursors = connection.rows(
+        "SELECT created_at::text, id::text FROM log ORDER BY log.id OFFSET %s LIMIT 300", middle
+    )[::34][: context.rounds(9)]
+    for time, key in cursors:
+        pages = [connection.rows(PAGE.format(view, f"'{time}'", f"'{key}'")) for view in views]
+        if pages[0] != pages[1] or len(pages[0]) != 20:
+            raise RuntimeError("the queries do not find the same page")
 
     table = Table("A page of 20 rows from the middle", ["Statement", "By key, µs", "By index, µs"])
+    statements = [PAGE.format(view, ":time", ":key") for view in views]
     for protocol, name in [("prepared", "prepared"), ("extended", "planned each time")]:
-        statements = [PAGE.format(view, ":time", ":key") for view in views]
-        options = [f"--protocol={protocol}", f"--define=time={time}", f"--define=key={key}"]
-        rounds = [mean_latencies(context, statements, *options) for _ in range(context.rounds(5))]
+        rounds = [
+            mean_latencies(context, statements, f"-M{protocol}", f"-Dtime={time}", f"-Dkey={key}")
+            for time, key in cursors
+        ]
         ours, theirs = zip(*rounds)
         table.rows.append([name, *(f"{statistics.median(side):,.0f}" for side in (ours, theirs))])
         what = f"A page, {name}, against an index on `(created_at, id)`"

@@ -20,6 +20,8 @@ PG_FUNCTION_INFO_V1(timeid_first_uuid_from);
 PG_FUNCTION_INFO_V1(timeid_first_snowflake_from);
 PG_FUNCTION_INFO_V1(timeid_last_snowflake_before);
 PG_FUNCTION_INFO_V1(timeid_just_after);
+PG_FUNCTION_INFO_V1(timeid_uuid_at_cursor);
+PG_FUNCTION_INFO_V1(timeid_snowflake_at_cursor);
 PG_FUNCTION_INFO_V1(timeid_timestamp_as_timestamptz);
 PG_FUNCTION_INFO_V1(timeid_date_as_timestamptz);
 PG_FUNCTION_INFO_V1(timeid_range_bound);
@@ -89,6 +91,42 @@ Datum
 timeid_just_after(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_TIMESTAMPTZ(just_after(PG_GETARG_TIMESTAMPTZ(0)));
+}
+
+/*
+ * Where (time, key) falls among the keys: the key itself, but kept among those of that time. With a
+ * NULL key, no row of that very time passes a comparison, so any of them would do.
+ */
+Datum
+timeid_uuid_at_cursor(PG_FUNCTION_ARGS)
+{
+	Datum first;
+	Datum end;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	first = DirectFunctionCall1(timeid_first_uuid_from, PG_GETARG_DATUM(0));
+	end = DirectFunctionCall1(timeid_first_uuid_from,
+							  TimestampTzGetDatum(just_after(PG_GETARG_TIMESTAMPTZ(0))));
+	if (PG_ARGISNULL(1) || memcmp(PG_GETARG_UUID_P(1), DatumGetPointer(first), UUID_LEN) < 0)
+		return first;
+	return memcmp(PG_GETARG_UUID_P(1), DatumGetPointer(end), UUID_LEN) < 0 ? PG_GETARG_DATUM(1)
+																		   : end;
+}
+
+Datum
+timeid_snowflake_at_cursor(PG_FUNCTION_ARGS)
+{
+	int64_t first;
+	int64_t end;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	if (!first_snowflake_from(PG_GETARG_TIMESTAMPTZ(0), &first))
+		first = PG_INT64_MAX;
+	if (!first_snowflake_from(just_after(PG_GETARG_TIMESTAMPTZ(0)), &end))
+		end = PG_INT64_MAX;
+	PG_RETURN_INT64(PG_ARGISNULL(1) ? first : Max(first, Min(PG_GETARG_INT64(1), end)));
 }
 
 Datum

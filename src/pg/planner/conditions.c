@@ -134,31 +134,30 @@ read_operator(const TimeKey *key, OpExpr *condition, KeyRange *range)
 	}
 }
 
-/* (time, x) > (a, b) is true where time > a, or where time = a and x > b. */
+/* (time, x) > (a, b) implies time >= a, and says more if x is the key. */
 static bool
 read_row_comparison(const TimeKey *key, RowCompareExpr *rows, KeyRange *range)
 {
 	Comparison first;
-	KeyRange alternatives[2] = {0};
-	KeyRange *tie = &alternatives[1];
-	int strictly;
+	Comparison second;
+	int or_equal;
 
 	if (!read_comparison(key, TIMESTAMPTZOID, linitial_oid(rows->opnos), linitial(rows->largs),
 						 linitial(rows->rargs), &first) ||
 		!is_time(key, first.left))
 		return false;
 
-	strictly =
-		first.strategy < BTEqualStrategyNumber ? BTLessStrategyNumber : BTGreaterStrategyNumber;
-	if (!narrow_by_time(key, &alternatives[0], strictly, (Expr *) first.right) ||
-		!narrow_by_time(key, tie, BTEqualStrategyNumber, (Expr *) first.right))
-		return false;
 	/* A third column could let an equal key pass. */
-	if (list_length(rows->opnos) == 2)
-		read_key_comparison(key, lsecond_oid(rows->opnos), lsecond(rows->largs),
-							lsecond(rows->rargs), tie);
-	narrow_by_either(key, range, alternatives, 2);
-	return true;
+	if (list_length(rows->opnos) == 2 &&
+		read_comparison(key, key->type, lsecond_oid(rows->opnos), lsecond(rows->largs),
+						lsecond(rows->rargs), &second) &&
+		is_key(key, second.left) && second.strategy == first.strategy &&
+		narrow_by_cursor(key, range, first.strategy, (Expr *) first.right, (Expr *) second.right))
+		return true;
+
+	or_equal = first.strategy < BTEqualStrategyNumber ? BTLessEqualStrategyNumber
+													  : BTGreaterEqualStrategyNumber;
+	return narrow_by_time(key, range, or_equal, (Expr *) first.right);
 }
 
 static bool

@@ -31,6 +31,9 @@ static const TimeFunction first_snowflake_from = {"first_snowflake_from",
 static const TimeFunction last_snowflake_before = {"last_snowflake_before",
 												   timeid_last_snowflake_before, INT8OID};
 static const TimeFunction just_after = {"just_after", timeid_just_after, TIMESTAMPTZOID};
+static const TimeFunction uuid_at_cursor = {"key_at_cursor", timeid_uuid_at_cursor, UUIDOID};
+static const TimeFunction snowflake_at_cursor = {"key_at_cursor", timeid_snowflake_at_cursor,
+												 INT8OID};
 
 /* The executor checks the privilege of every call, also of one that the user did not write. */
 static bool
@@ -82,19 +85,21 @@ is_known(const Expr *value)
 	return value != NULL && IsA(value, Const) && !((const Const *) value)->constisnull;
 }
 
-/* Folds a constant here: the planner would start an executor for it, which a short query feels. */
+/* Folds constants here: the planner would start an executor for them, which a short query feels. */
 static Expr *
-apply(const TimeKey *key, const TimeFunction *function, Expr *time)
+apply(const TimeKey *key, const TimeFunction *function, List *arguments)
 {
-	LOCAL_FCINFO(call, 1);
+	LOCAL_FCINFO(call, MAX_ARGUMENTS);
 	Const *result;
 
-	if (!is_known(time))
-		return (Expr *) eval_const_expressions(
-			key->root, (Node *) call_internal(key, function->name, list_make1(time)));
-
-	InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
-	call->args[0] = (NullableDatum){((Const *) time)->constvalue, false};
+	InitFunctionCallInfoData(*call, NULL, (short) list_length(arguments), InvalidOid, NULL, NULL);
+	for (int i = 0; i < list_length(arguments); i++)
+	{
+		if (!is_known(list_nth(arguments, i)))
+			return (Expr *) eval_const_expressions(
+				key->root, (Node *) call_internal(key, function->name, arguments));
+		call->args[i] = (NullableDatum){list_nth_node(Const, arguments, i)->constvalue, false};
+	}
 	result = makeNullConst(function->result_type, -1, InvalidOid);
 	result->constvalue = function->code(call);
 	result->constisnull = call->isnull;
@@ -118,9 +123,11 @@ narrow_by_times(const TimeKey *key, KeyRange *range, int strategy, Expr *since, 
 	const TimeFunction *upper = is_uuid ? &first_uuid_from : &last_snowflake_before;
 
 	range->has_time = true;
-	if (strategy >= BTEqualStrategyNumber && !add_bound(&range->lower, apply(key, lower, since)))
+	if (strategy >= BTEqualStrategyNumber &&
+		!add_bound(&range->lower, apply(key, lower, list_make1(since))))
 		return false;
-	return strategy > BTEqualStrategyNumber || add_bound(&range->upper, apply(key, upper, until));
+	return strategy > BTEqualStrategyNumber ||
+		   add_bound(&range->upper, apply(key, upper, list_make1(until)));
 }
 
 void
@@ -136,20 +143,42 @@ narrow_by_key(const TimeKey *key, KeyRange *range, int strategy, Expr *value)
 		range->upper = lappend(range->upper, value);
 }
 
+static Expr *
+as_timestamptz(const TimeKey *key, Expr *value)
+{
+	Expr *time = without_domain(value);
+
+	if (exprType((Node *) time) == TIMESTAMPTZOID)
+		return time;
+	return call_internal(key, "as_timestamptz", list_make1(time));
+}
+
+bool
+narrow_by_cursor(const TimeKey *key, KeyRange *range, int strategy, Expr *time, Expr *value)
+{
+	bool is_uuid = key->type == UUIDOID;
+	Expr *id = without_domain(value);
+
+	if (exprType((Node *) id) != key->type || (is_uuid && strategy == BTLessEqualStrategyNumber))
+		return false;
+	range->has_time = true;
+	return add_bound(strategy < BTEqualStrategyNumber ? &range->upper : &range->lower,
+					 apply(key, is_uuid ? &uuid_at_cursor : &snowflake_at_cursor,
+						   list_make2(as_timestamptz(key, time), id)));
+}
+
 bool
 narrow_by_time(const TimeKey *key, KeyRange *range, int strategy, Expr *value)
 {
 	bool divides_at_value =
 		strategy == BTLessStrategyNumber || strategy == BTGreaterEqualStrategyNumber;
-	Expr *at = without_domain(value);
+	Expr *at = as_timestamptz(key, value);
 	Expr *after;
 
-	if (exprType((Node *) at) != TIMESTAMPTZOID)
-		at = call_internal(key, "as_timestamptz", list_make1(at));
 	if (divides_at_value)
 		return narrow_by_times(key, range, strategy, at, at);
 
-	after = apply(key, &just_after, at);
+	after = apply(key, &just_after, list_make1(at));
 	return narrow_by_times(key, range, strategy, strategy == BTEqualStrategyNumber ? at : after,
 						   after);
 }

@@ -28,6 +28,10 @@ extern bool narrow_by_time(const TimeKey *key, KeyRange *range, int strategy, Ex
 extern bool narrow_by_date(const TimeKey *key, KeyRange *range, int strategy, Expr *value,
 						   Expr *zone);
 
+/* By `(the key's time, key) <strategy> (time, value)`, which is no equality. */
+extern bool narrow_by_cursor(const TimeKey *key, KeyRange *range, int strategy, Expr *time,
+							 Expr *value);
+
 extern bool narrow_by_tstzrange(const TimeKey *key, KeyRange *range, Expr *times);
 
 /* Narrows it to what encloses the `count` alternatives, if they all have a time. */

@@ -23,6 +23,16 @@ CREATE FUNCTION _timeid.just_after(t timestamptz) RETURNS timestamptz
     LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_just_after';
 COMMENT ON FUNCTION _timeid.just_after IS 'Internal: the next microsecond, if there is one';
 
+CREATE FUNCTION _timeid.key_at_cursor(t timestamptz, id uuid) RETURNS uuid
+    LANGUAGE c IMMUTABLE LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_uuid_at_cursor';
+COMMENT ON FUNCTION _timeid.key_at_cursor(timestamptz, uuid) IS
+    'Internal: the key that divides the rows as (t, id) does';
+
+CREATE FUNCTION _timeid.key_at_cursor(t timestamptz, id bigint) RETURNS bigint
+    LANGUAGE c IMMUTABLE LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_snowflake_at_cursor';
+COMMENT ON FUNCTION _timeid.key_at_cursor(timestamptz, bigint) IS
+    'Internal: the key that divides the rows as (t, id) does';
+
 CREATE FUNCTION _timeid.as_timestamptz(t timestamp) RETURNS timestamptz
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE
     AS 'MODULE_PATHNAME', 'timeid_timestamp_as_timestamptz';

@@ -81,6 +81,7 @@ def random_condition(rng, aliases, depth=0):
             f"(({time} AT TIME ZONE '{rng.choice(ZONES)}')::date {operator} {day})",
             f"({time} <@ tstzrange({first}, {last}, '{brackets}'))",
             f"(({time}, {alias}.id) {operator} ({bound()}, {key}))",
+            f"(({time}, {key}) {operator} ({bound()}, {alias}.id))",
             f"(({bound()}, {key}, 1) {operator} ({time}, {alias}.id, {alias}.n % 3))",
             f"({time} = {bound()} AND {alias}.id {operator} {key})",
             f"id_created_in({alias}.id, {first}, {last})",

@@ -148,7 +148,7 @@ def test_subscriber_keeps_rising_through_a_copy_and_a_crash(publisher, subscribe
 
 
 @needs_19
-def test_ordinary_owner_subscribes_with_the_grant_that_the_runbook_gives(publisher, subscriber):
+def test_ordinary_owner_subscribes_with_the_grants_that_the_manual_gives(publisher, subscriber):
     publisher.execute("INSERT INTO events DEFAULT VALUES")
     subscriber.execute(
         "GRANT pg_create_subscription TO app; GRANT CREATE ON DATABASE postgres TO app",

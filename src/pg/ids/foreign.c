@@ -42,7 +42,7 @@ report_failure(TimeidStatus status, int64 id, TimeidSlice layout)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				 errmsg("layout \"%s\" cannot keep Snowflakes apart", clip_for_message(layout)),
-				 errdetail("Only a layout that counts milliseconds and has bits for a node can.")));
+				 errdetail("That takes a tick of one millisecond, and a node.")));
 
 	/* Reports a negative id. */
 	ours = unpack_snowflake(id);

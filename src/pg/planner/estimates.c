@@ -5,7 +5,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
 #include "utils/selfuncs.h"
 
 #include "pg/planner/estimates.h"
@@ -107,7 +106,7 @@ update_rows(PlannerInfo *root, RelOptInfo *rel)
 
 	for (RelOptInfo *above = rel; above->reloptkind == RELOPT_OTHER_MEMBER_REL;)
 	{
-		above = find_base_rel(root, root->append_rel_array[above->relid]->parent_relid);
+		above = parent_of(root, above);
 		above->rows = clamp_row_est(above->rows + rel->rows - old_rows);
 	}
 }

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/pathnode.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -187,6 +188,12 @@ requires_time(const TimeKey *key, Node *node)
 		return test->nulltesttype == IS_NOT_NULL && is_time(key, (Node *) test->arg);
 	return IsA(node, FuncExpr) && list_length(call->args) == 1 &&
 		   is_key(key, linitial(call->args)) && has_entry_point(call->funcid, "timeid_is_uuidv7");
+}
+
+RelOptInfo *
+parent_of(PlannerInfo *root, const RelOptInfo *rel)
+{
+	return find_base_rel(root, (int) root->append_rel_array[rel->relid]->parent_relid);
 }
 
 Oid

@@ -36,6 +36,9 @@ extern bool mentions_time(const TimeKey *key, Node *node);
 /* Whether it is `extract_timestamp(key) IS NOT NULL` or is_uuidv7(key). */
 extern bool requires_time(const TimeKey *key, Node *node);
 
+/* Of a partition, or of an arm of a UNION ALL. */
+extern RelOptInfo *parent_of(PlannerInfo *root, const RelOptInfo *rel);
+
 extern Oid btree_family(Oid type);
 
 /* Where a btree has the key in its usual order, from 0; else -1. */

@@ -8,7 +8,6 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
-#include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
 
 #include "pg/planner/conditions.h"
@@ -48,12 +47,6 @@ collect_conditions(Node *node, Index relid, List **conditions)
 			*conditions = list_concat(*conditions, (List *) join->quals);
 	}
 	return is_here;
-}
-
-static RelOptInfo *
-parent_of(PlannerInfo *root, const RelOptInfo *rel)
-{
-	return find_base_rel(root, root->append_rel_array[rel->relid]->parent_relid);
 }
 
 /* Those on the time of a key. They are not followed into the arms of a UNION. */

@@ -41,10 +41,10 @@ is_fixed(const TimeKey *key, Node *value)
 
 /* False unless it is one of the type's usual comparisons, with a fixed value. That goes right. */
 static bool
-read_comparison(const TimeKey *key, Oid type, Oid operator, Node * left, Node *right,
+read_comparison(const TimeKey *key, Oid type, Oid opno, Node *left, Node *right,
 				Comparison *comparison)
 {
-	int strategy = get_op_opfamily_strategy(operator, btree_family(type));
+	int strategy = get_op_opfamily_strategy(opno, btree_family(type));
 
 	if (strategy == InvalidStrategy)
 		return false;
@@ -88,12 +88,12 @@ is_date(const TimeKey *key, Node *node, Expr **zone)
 }
 
 static bool
-read_time_comparison(const TimeKey *key, Oid operator, Node * left, Node *right, KeyRange *range)
+read_time_comparison(const TimeKey *key, Oid opno, Node *left, Node *right, KeyRange *range)
 {
 	Comparison found;
 	Expr *zone;
 
-	if (!read_comparison(key, TIMESTAMPTZOID, operator, left, right, &found))
+	if (!read_comparison(key, TIMESTAMPTZOID, opno, left, right, &found))
 		return false;
 	if (is_time(key, found.left))
 		return narrow_by_time(key, range, found.strategy, (Expr *) found.right);
@@ -102,11 +102,11 @@ read_time_comparison(const TimeKey *key, Oid operator, Node * left, Node *right,
 }
 
 static void
-read_key_comparison(const TimeKey *key, Oid operator, Node * left, Node *right, KeyRange *range)
+read_key_comparison(const TimeKey *key, Oid opno, Node *left, Node *right, KeyRange *range)
 {
 	Comparison found;
 
-	if (read_comparison(key, key->type, operator, left, right, &found) && is_key(key, found.left))
+	if (read_comparison(key, key->type, opno, left, right, &found) && is_key(key, found.left))
 		narrow_by_key(key, range, found.strategy, (Expr *) found.right);
 }
 

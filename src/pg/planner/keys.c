@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/transam.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_language.h"
@@ -9,6 +10,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/pathnode.h"
+#include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -188,6 +190,12 @@ requires_time(const TimeKey *key, Node *node)
 		return test->nulltesttype == IS_NOT_NULL && is_time(key, (Node *) test->arg);
 	return IsA(node, FuncExpr) && list_length(call->args) == 1 &&
 		   is_key(key, linitial(call->args)) && has_entry_point(call->funcid, "timeid_is_uuidv7");
+}
+
+Relation
+open_key_table(const TimeKey *key)
+{
+	return table_open(planner_rt_fetch(key->rel->relid, key->root)->relid, NoLock);
 }
 
 RelOptInfo *

@@ -3,6 +3,7 @@
 #define TIMEID_PG_PLANNER_KEYS_H
 
 #include "nodes/pathnodes.h"
+#include "utils/relcache.h"
 
 typedef struct TimeKey
 {
@@ -35,6 +36,9 @@ extern bool mentions_time(const TimeKey *key, Node *node);
 
 /* Whether it is `extract_timestamp(key) IS NOT NULL` or is_uuidv7(key). */
 extern bool requires_time(const TimeKey *key, Node *node);
+
+/* The planner holds its lock already: close it with NoLock. */
+extern Relation open_key_table(const TimeKey *key);
 
 /* Of a partition, or of an arm of a UNION ALL. */
 extern RelOptInfo *parent_of(PlannerInfo *root, const RelOptInfo *rel);

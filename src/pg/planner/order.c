@@ -6,7 +6,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
 
@@ -87,7 +86,7 @@ sorts_like_its_time(const TimeKey *key, const KeyRange *range, bool *never_null)
 	if (range->has_time)
 		return true;
 
-	table = table_open(planner_rt_fetch(key->rel->relid, key->root)->relid, NoLock);
+	table = open_key_table(key);
 	*never_null = is_never_null(RelationGetDescr(table), key->attnum - 1);
 	sorts_alike = key->type == INT8OID || checks_time(key, RelationGetDescr(table)->constr);
 	table_close(table, NoLock);

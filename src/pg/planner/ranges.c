@@ -294,9 +294,9 @@ compare_key(const TimeKey *key, int16 strategy, List *bounds, const RestrictInfo
 
 	foreach (cell, bounds)
 	{
-		Oid operator= get_opfamily_member(btree_family(key->type), key->type, key->type, strategy);
-		Expr *clause = make_opclause(operator, BOOLOID, false, copyObject(key->column),
-									 lfirst(cell), InvalidOid, InvalidOid);
+		Oid opno = get_opfamily_member(btree_family(key->type), key->type, key->type, strategy);
+		Expr *clause = make_opclause(opno, BOOLOID, false, copyObject(key->column), lfirst(cell),
+									 InvalidOid, InvalidOid);
 		RestrictInfo *info;
 
 		set_opfuncid((OpExpr *) clause);

@@ -8,7 +8,6 @@
 #include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -22,16 +21,10 @@
 /* About four pages of an index. */
 #define MAX_SAMPLED_ENTRIES 1000
 
-static Relation
-open_table(const TimeKey *key)
-{
-	return table_open(planner_rt_fetch(key->rel->relid, key->root)->relid, NoLock);
-}
-
 static double
 share_added_since_analyze(const TimeKey *key)
 {
-	Relation table = open_table(key);
+	Relation table = open_key_table(key);
 	double analyzed = table->rd_rel->reltuples;
 
 	table_close(table, NoLock);
@@ -111,7 +104,7 @@ key_at(double point)
 static TimeidSample
 sample_index(const TimeKey *key, const IndexOptInfo *info, TimeidSpan span)
 {
-	Relation table = open_table(key);
+	Relation table = open_key_table(key);
 	Relation index = index_open(info->indexoid, NoLock);
 	IndexScanDesc scan = begin_index_scan(table, index, SnapshotAny, 2);
 	ScanDirection downwards = info->reverse_sort[0] ? ForwardScanDirection : BackwardScanDirection;

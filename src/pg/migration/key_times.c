@@ -112,10 +112,11 @@ open_keys(Relation table, const Trigger *trigger)
 	if (trigger->tgnargs != 4)
 		return NULL;
 	keys->table = table;
-	keys->notes = try_relation_open(atooid(trigger->tgargs[0]), RowExclusiveLock);
 	keys->key_column = pg_strtoint16(trigger->tgargs[1]);
 	keys->time_column = pg_strtoint16(trigger->tgargs[2]);
 	keys->start = unix_ms_to_timestamp(strtoll(trigger->tgargs[3], NULL, 10));
+	/* Last, since taking a lock can free the trigger. */
+	keys->notes = try_relation_open(atooid(trigger->tgargs[0]), RowExclusiveLock);
 	keys->type = lookup_type(base_type_of(table, keys->key_column));
 	if (keys->notes == NULL)
 		return NULL;
@@ -317,10 +318,12 @@ keys_for_call(FunctionCallInfo fcinfo)
 	keys = NULL;
 	caller = MemoryContextSwitchTo(mapping_context ? mapping_context->ecxt_per_query_memory
 												   : CurrentMemoryContext);
-	for (int i = 0; keys == NULL && table->trigdesc && i < table->trigdesc->numtriggers; i++)
+	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers; i++)
 	{
-		if (table->trigdesc->triggers[i].tgfoid == function)
-			keys = open_keys(table, &table->trigdesc->triggers[i]);
+		if (table->trigdesc->triggers[i].tgfoid != function)
+			continue;
+		keys = open_keys(table, &table->trigdesc->triggers[i]);
+		break;
 	}
 	MemoryContextSwitchTo(caller);
 	if (keys == NULL || getBaseType(get_fn_expr_argtype(fcinfo->flinfo, 1)) != keys->type)

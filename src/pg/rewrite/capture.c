@@ -112,34 +112,41 @@ try_writing_to_copies(const WrittenTable *written, Relation source, const Captur
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
-	volatile bool has_succeeded = true;
+	ErrorData *volatile error = NULL;
 
 	/* Two, because the server asserts that none is rolled back straight into a COMMIT. */
+	HOLD_INTERRUPTS();
 	BeginInternalSubTransaction(NULL);
 	BeginInternalSubTransaction(NULL);
+	RESUME_INTERRUPTS();
 	PG_TRY();
 	{
 		write_to_copies(written, source, capture, log);
-		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
 	{
-		ErrorData *error;
-
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-			ReThrowError(error);
-		elog(DEBUG1, "logging the changes in place of copying them: %s", error->message);
-		has_succeeded = false;
 	}
 	PG_END_TRY();
+
+	/* An error that left one open would strand the session between COMMIT and ROLLBACK. */
+	HOLD_INTERRUPTS();
+	if (error != NULL)
+		RollbackAndReleaseCurrentSubTransaction();
+	else
+		ReleaseCurrentSubTransaction();
 	ReleaseCurrentSubTransaction();
+	RESUME_INTERRUPTS();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
-	return has_succeeded;
+
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		ReThrowError(error);
+	if (error != NULL)
+		elog(DEBUG1, "logging the changes in place of copying them: %s", error->message);
+	return error == NULL;
 }
 
 static Relation

@@ -31,6 +31,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "ranges": ranges.run,
     "planning": ranges.run_planning,
     "migration": migration.run,
+    "migration-tables": migration.run_many_tables,
     "migration-plan": migration.run_planning,
     "partitions": partitions.run,
     "partition-plan": partitions.run_plan,

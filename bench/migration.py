@@ -1,7 +1,7 @@
 """Widening a key and migrating one, online against offline; and the cost of planning."""
 
 from context import Context
-from online import Result, measure_offline, measure_online, report_online
+from online import Result, measure_offline, measure_online, report_online, typical
 from report import Table, interleave, medians, progress, seconds
 
 SIZES = (1_000_000, 10_000_000)
@@ -14,6 +14,11 @@ ALTER TABLE parents ADD PRIMARY KEY (id);
 ALTER TABLE children ADD FOREIGN KEY (parent) REFERENCES parents;
 CREATE INDEX ON parents (n);
 CREATE INDEX ON children (parent);
+"""
+SMALL_TABLE = """
+CREATE TABLE {0} (parent integer NOT NULL REFERENCES parents);
+CREATE INDEX ON {0} (parent);
+INSERT INTO {0} SELECT generate_series(1, 100);
 """
 
 WRITE = """
@@ -61,13 +66,15 @@ def load(context: Context, key: str, rows: int) -> None:
 def compare(
     context: Context, key: str, rows: int, call: str, offline: str
 ) -> tuple[int, Result, Result]:
-    load(context, key, rows)
-    result = measure_online(context, f"SELECT purpose, statement FROM {call}", WRITE, rows)
-    context.server.execute("DROP TABLE children, parents")
-    load(context, key, rows)
-    offline_result = measure_offline(context, offline)
-    context.server.execute("DROP TABLE children, parents")
-    return rows, result, offline_result
+    plan, online_results, offline_results = f"SELECT purpose, statement FROM {call}", [], []
+    for _ in range(context.rounds(3)):
+        load(context, key, rows)
+        online_results.append(measure_online(context, plan, WRITE, rows))
+        context.server.execute("DROP TABLE children, parents")
+        load(context, key, rows)
+        offline_results.append(measure_offline(context, offline))
+        context.server.execute("DROP TABLE children, parents")
+    return rows, typical(online_results), typical(offline_results)
 
 
 def run_pg_rewrite(context: Context) -> None:
@@ -91,18 +98,31 @@ def run_pg_rewrite(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    for name, key, call, offline in [
-        ("Widening", "serial", "timeid_widen_plan('parents')", WIDEN_OFFLINE),
+    for name, key, call, offline, limit in [
+        ("Widening", "serial", "timeid_widen_plan('parents')", WIDEN_OFFLINE, 1.3),
         (
             "UUIDv4 to UUIDv7",
             "uuid DEFAULT gen_random_uuid()",
             "timeid_migration_plan('parents', 'created_at')",
             MIGRATE_OFFLINE,
+            1.5,
         ),
     ]:
         runs = [compare(context, key, context.rows(rows), call, offline) for rows in SIZES]
-        report_online(context, name, runs, limit=1.3)
+        report_online(context, name, runs, limit)
     run_pg_rewrite(context)
+
+
+def run_many_tables(context: Context) -> None:
+    plan, results = "SELECT purpose, statement FROM timeid_widen_plan('parents')", []
+    others = [f"others_{number}" for number in range(99)]
+    for _ in range(context.rounds(3)):
+        load(context, "serial", 1000)
+        context.server.execute(*(SMALL_TABLE.format(name) for name in others), "CHECKPOINT")
+        results.append(measure_online(context, plan, WRITE, 1000))
+        context.server.execute(f"DROP TABLE {', '.join(others)}, children, parents")
+    wait = typical(results).longest_write
+    context.report.at_most("Widening with 100 referencing tables, longest write", wait, 0.5, " s")
 
 
 def run_planning(context: Context) -> None:

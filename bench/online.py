@@ -1,10 +1,11 @@
 """Times a plan while one client writes, and the same change with everyone locked out."""
 
 import random
+import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Iterable
+from typing import Iterable, Sequence
 
 from backend import private_kilobytes
 from context import Context
@@ -25,10 +26,21 @@ class Result:
     kilobytes: int = 0
 
 
-def run_steps(connection: Connection, plan: str) -> float:
+def typical(results: Sequence[Result]) -> Result:
+    """The median round, but the worst wait and memory of any."""
+    return Result(
+        statistics.median(result.seconds for result in results),
+        max(result.longest_write for result in results),
+        statistics.median(result.share_of_rate for result in results),
+        max(result.kilobytes for result in results),
+    )
+
+
+def run_steps(connection: Connection, plan: str, result: Result) -> float:
     started = time.perf_counter()
     for purpose, statement in connection.rows(plan):
-        progress(f"{purpose}: {seconds(connection, statement):.2f} s")
+        taken = seconds(connection, statement)
+        progress(f"{purpose}: {taken:.2f} s; longest write so far: {result.longest_write:.2f} s")
     return time.perf_counter() - started
 
 
@@ -47,7 +59,7 @@ def measure_online(context: Context, plan: str, write: str, rows: int) -> Result
         write_once()
         earlier_writes += 1
     with ThreadPoolExecutor() as pool:
-        steps = pool.submit(run_steps, migrator, plan)
+        steps = pool.submit(run_steps, migrator, plan, result)
         while not steps.done():
             write_once()
             writes += 1

@@ -3,7 +3,7 @@
 
 # Each release, and its commit.
 # shellcheck disable=SC2034 # for the scripts that source this
-releases=(0.1.0:8764dec 0.2.0:a44a0e3)
+releases=(0.1.0:8764dec 0.2.0:a44a0e3 0.3.0:7c722b3)
 
 passed=0 failed=0 skipped=0
 

@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 
@@ -7,6 +8,23 @@ from support import BINDIR
 
 SMALL_AND_QUICK = {"fsync": "off", "shared_buffers": "32MB", "autovacuum": "off"}
 database_numbers = itertools.count()
+
+
+def discards_caches(test):
+    """Only on request: it needs a server with assertions, and is hundreds of times slower."""
+    return os.environ.get("TIMEID_DISCARD_CACHES") and test.get_closest_marker("discard_caches")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """The shared server discards its caches for the test's body, but not for its fixtures."""
+    server = discards_caches(pyfuncitem) and pyfuncitem.funcargs.get("shared_server")
+    if server:
+        server.configure({"debug_discard_caches": 1})
+        assert server.value("SHOW debug_discard_caches") == "1", "the server has no assertions"
+    yield
+    if server:
+        server.configure({"debug_discard_caches": None})
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +38,7 @@ def template():
 
 
 @pytest.fixture
-def make_server(template):
+def make_server(template, request):
     """Starts servers of the test's own. They are worker 1, unless told otherwise."""
     servers = []
 
@@ -32,6 +50,8 @@ def make_server(template):
         else:
             server.copy_data(template)
         server.env.update(env or {})
+        if discards_caches(request.node):
+            server.configure({"debug_discard_caches": 1})
         server.configure({**SMALL_AND_QUICK, "timeid.worker_id": worker_id, **(settings or {})})
         return server.start()
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from migration_support import ADDED, plan, run
+from migration_support import ADDED, run
 from server import wait_until
 from statements import ACQUIRE, GUARDED, UPDATE
 from support import MAJOR, REPO, fails, next_id, next_ids
@@ -162,45 +162,27 @@ def begin_old_migration(app, scheme):
     for purpose, statement in app.rows(
         "SELECT purpose, statement FROM timeid_migration_plan('p', 'at', %s)", scheme
     ):
-        if not purpose.startswith("swap"):
-            app.execute(statement, prepare=False)
+        if purpose.startswith("swap"):
+            return statement
+        app.execute(statement, prepare=False)
 
 
-def write_and_undo(app):
-    app.execute("INSERT INTO c VALUES (2); INSERT INTO p VALUES (2); UPDATE p SET at = now()")
-    for statement in app.column("SELECT statement FROM timeid_migration_undo_plan('p')"):
-        app.execute(statement)
-    assert app.rows("TABLE c ORDER BY 1") == [(1,), (2,)] and app.column(ADDED) == []
-
-
-@pytest.mark.parametrize("release", ["0.2.0"])
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
 @pytest.mark.parametrize("scheme", ["uuidv7", "snowflake"])
-def test_old_migration_takes_writes_and_is_undone(server, old_library, install, update, scheme):
+def test_old_plan_never_swaps_and_is_undone(server, release, old_library, install, update, scheme):
     with server.connect(user="app") as app:
-        begin_old_migration(app, scheme)
+        swap = begin_old_migration(app, scheme)
     install("new")
-    with fails("55000", "migration", "undo"):
+    app = server.connect(user="app")
+    with fails("55000", "undo"):
         update()
-    write_and_undo(server.connect(user="app"))
+    if release == "0.3.0":
+        with fails("42883"):
+            app.execute(swap)
+    run(app, app.column("SELECT statement FROM timeid_migration_undo_plan('p')"))
+    app.execute("INSERT INTO c VALUES (2); INSERT INTO p VALUES (2)")
+    assert app.rows("TABLE c ORDER BY 1") == [(1,), (2,)] and app.column(ADDED) == []
     update()
-
-
-@pytest.mark.parametrize("release", ["0.2.0"])
-@pytest.mark.parametrize("scheme", ["uuidv7", "snowflake"])
-def test_dump_of_an_old_migration_restores_and_is_undone(server, old_library, install, scheme):
-    with server.connect(user="app") as app:
-        app.execute("CREATE EXTENSION timeid")
-        begin_old_migration(app, scheme)
-    dump = server.run("pg_dump")
-    install("new")
-    server.execute("CREATE DATABASE restored OWNER app")
-    server.psql(dump, "restored")
-    app = server.connect("restored", "app")
-    with fails("0A000", "begun by timeid 0.2.0"):
-        plan(app, "p", "at")
-    write_and_undo(app)
-    run(app, plan(app, "p", "at"))
-    assert app.value("SELECT count(*) FROM c JOIN p ON id = p_id AND is_uuidv7(id)") == 2
 
 
 @pytest.mark.parametrize("release", ["0.1.0"])

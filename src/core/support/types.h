@@ -122,4 +122,17 @@ typedef struct TimeidLease {
     int64_t expires_at;
 } TimeidLease;
 
+/* The smallest backlog that a catch-up has reached, and when. */
+typedef struct TimeidPace {
+    double least_backlog;
+    int64_t gained_at;
+} TimeidPace;
+
+/* A round of a catch-up, so far. Sizes are in any one unit. */
+typedef struct TimeidRound {
+    double backlog;
+    double written;
+    double share_done;
+} TimeidRound;
+
 #endif

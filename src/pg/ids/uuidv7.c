@@ -16,7 +16,6 @@ PG_FUNCTION_INFO_V1(timeid_uuidv7_horizon);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_shifted);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_at);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_derive);
-PG_FUNCTION_INFO_V1(timeid_uuidv7_ordered);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_min);
 PG_FUNCTION_INFO_V1(timeid_uuidv7_max);
 PG_FUNCTION_INFO_V1(timeid_is_uuidv7);
@@ -112,17 +111,6 @@ timeid_uuidv7_derive(PG_FUNCTION_ARGS)
 		report_out_of_range(time);
 	if (outcome.status != TIMEID_OK)
 		report_core_failure(outcome);
-	PG_RETURN_UUID_P(id);
-}
-
-Datum
-timeid_uuidv7_ordered(PG_FUNCTION_ARGS)
-{
-	TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
-	pg_uuid_t *id = new_uuid();
-
-	if (!core_uuidv7_ordered(timestamp_to_unix_ms(time), PG_GETARG_INT64(1), id->data))
-		report_out_of_range(time);
 	PG_RETURN_UUID_P(id);
 }
 

@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "pg/migration/uses.h"
 #include "pg/support/compat.h"
 
 PG_FUNCTION_INFO_V1(timeid_unsafe_use);
@@ -40,7 +41,7 @@ typedef struct Moved
 	Datum *tables;
 	Datum *columns;
 	bool is_index_key;
-	const char *unsafe_use; /* the first that was found */
+	Uses uses;
 } Moved;
 
 typedef struct Scope
@@ -60,8 +61,8 @@ static void check_query(Query *query, const Scope *outer);
 static Role
 refuse(const Scope *scope, const char *use)
 {
-	if (scope->moved->unsafe_use == NULL)
-		scope->moved->unsafe_use = use;
+	if (scope->moved->uses.unsafe_use == NULL)
+		scope->moved->uses.unsafe_use = use;
 	return ROLE_OTHER;
 }
 
@@ -159,6 +160,7 @@ role_of_column(Oid relid, AttrNumber number, const Scope *scope)
 		/* What is unsafe in that view is reported for that view. */
 		Moved moved = *scope->moved;
 
+		moved.uses = (Uses){0};
 		if (view->rd_rules->rules[i]->event == CMD_SELECT)
 			role = role_of_output(copyObject(linitial(view->rd_rules->rules[i]->actions)), number,
 								  &(Scope){.moved = &moved});
@@ -415,7 +417,9 @@ greatest_role_within(Node *node, const Scope *scope)
 static Role
 role_of_constant(const Const *constant)
 {
-	if (constant->constisnull)
+	/* One of no type is an empty array that was retyped. */
+	if (constant->constisnull || (constant->consttype == UNKNOWNOID &&
+								  strcmp(DatumGetCString(constant->constvalue), "{}") == 0))
 		return ROLE_EMPTY;
 	if (type_is_array(constant->consttype) &&
 		ARR_NDIM(DatumGetArrayTypeP(constant->constvalue)) == 0)
@@ -424,12 +428,10 @@ role_of_constant(const Const *constant)
 }
 
 static Role
-role_of(Node *node, const Scope *scope)
+find_role(Node *node, const Scope *scope)
 {
 	Role role;
 
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
 	switch (node == NULL ? T_Invalid : nodeTag(node))
 	{
 		case T_Invalid:
@@ -504,6 +506,43 @@ role_of(Node *node, const Scope *scope)
 	return refuse(scope, "uses a moved column in an expression that may depend on its value");
 }
 
+static Role
+role_of(Node *node, const Scope *scope)
+{
+	Role role;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	role = find_role(node, scope);
+	if (role == ROLE_ID)
+		scope->moved->uses.ids = list_append_unique_ptr(scope->moved->uses.ids, node);
+	return role;
+}
+
+static void
+note_if_empty(TargetEntry *output, Role role, const Scope *scope)
+{
+	if (role == ROLE_EMPTY)
+		scope->moved->uses.empty_outputs = lappend(scope->moved->uses.empty_outputs, output);
+}
+
+static void
+check_set_operation(Query *query, AttrNumber number, const Scope *scope)
+{
+	ListCell *cell;
+
+	if (role_in_set_operation(query->setOperations, number, scope) != ROLE_ID)
+		return;
+	foreach (cell, query->rtable)
+	{
+		Query *branch = lfirst_node(RangeTblEntry, cell)->subquery;
+
+		if (branch != NULL)
+			note_if_empty(get_tle_by_resno(branch->targetList, number),
+						  role_of_output(branch, number, scope), scope);
+	}
+}
+
 static void
 check_assignments(Query *query, List *assignments, const Scope *scope)
 {
@@ -516,8 +555,10 @@ check_assignments(Query *query, List *assignments, const Scope *scope)
 		Role role = role_of((Node *) assignment->expr, scope);
 
 		/* An id must go where the earlier ones are moved, and nothing else may go there. */
-		if (role_of_column(table, assignment->resno, scope) == ROLE_ID || role == ROLE_ID)
-			equality(role_of_column(table, assignment->resno, scope), role, scope);
+		if (role_of_column(table, assignment->resno, scope) != ROLE_ID && role != ROLE_ID)
+			continue;
+		equality(role_of_column(table, assignment->resno, scope), role, scope);
+		note_if_empty(assignment, role, scope);
 	}
 }
 
@@ -542,7 +583,7 @@ check_query(Query *query, const Scope *outer)
 	scope.queries = lcons(query, list_copy(outer->queries));
 	query_tree_walker(query, check_part, &scope, QTW_IGNORE_JOINALIASES);
 	for (int i = 1; query->setOperations != NULL && i <= list_length(query->targetList); i++)
-		role_in_set_operation(query->setOperations, (AttrNumber) i, &scope);
+		check_set_operation(query, (AttrNumber) i, &scope);
 
 	if (query->limitCount != NULL || query->limitOffset != NULL)
 		check_order(query->sortClause, NIL, query->targetList, &scope);
@@ -558,9 +599,8 @@ check_query(Query *query, const Scope *outer)
 		check_assignments(query, query->onConflict->onConflictSet, &scope);
 }
 
-/* unsafe_use(definition, its table, moved tables, moved columns, is_index_key): a reason or NULL */
-Datum
-timeid_unsafe_use(PG_FUNCTION_ARGS)
+Uses
+find_uses(FunctionCallInfo fcinfo)
 {
 	Moved moved = {.is_index_key = PG_GETARG_BOOL(4)};
 	int column_count;
@@ -572,9 +612,18 @@ timeid_unsafe_use(PG_FUNCTION_ARGS)
 	if (column_count != moved.count)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("each table needs one column")));
-	role_of(stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))),
-			&(Scope){.moved = &moved, .table = PG_GETARG_OID(1)});
-	if (moved.unsafe_use == NULL)
+	moved.uses.tree = stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	role_of(moved.uses.tree, &(Scope){.moved = &moved, .table = PG_GETARG_OID(1)});
+	return moved.uses;
+}
+
+/* Returns a reason, or NULL. */
+Datum
+timeid_unsafe_use(PG_FUNCTION_ARGS)
+{
+	const char *unsafe_use = find_uses(fcinfo).unsafe_use;
+
+	if (unsafe_use == NULL)
 		PG_RETURN_NULL();
-	PG_RETURN_TEXT_P(cstring_to_text(moved.unsafe_use));
+	PG_RETURN_TEXT_P(cstring_to_text(unsafe_use));
 }

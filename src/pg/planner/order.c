@@ -11,8 +11,8 @@
 
 #include "pg/planner/order.h"
 #include "pg/planner/scans.h"
-#include "pg/support/compat.h"
 #include "pg/support/compat_planner.h"
+#include "pg/support/compat_storage.h"
 
 /* Two estimates of the same rows may differ by this factor. */
 #define ESTIMATE_NOISE 1.2

@@ -4,131 +4,186 @@
  */
 #include "postgres.h"
 
-#include "catalog/index.h"
-#include "common/hashfn.h"
+#include "access/htup_details.h"
+#include "access/xact.h"
 #include "executor/executor.h"
-#include "utils/datum.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "pg/rewrite/apply.h"
-#include "pg/support/compat.h"
+#include "pg/rewrite/copies.h"
+#include "pg/rewrite/row_image.h"
+#include "pg/support/compat_storage.h"
 
-PG_FUNCTION_INFO_V1(timeid_hash_images);
-
-/* Byte for byte: an older version with the same key, or with 1.0 for 1.00, is another row. */
-static bool
-is_same_row(const TupleTableSlot *a, const TupleTableSlot *b)
+RowWriter *
+writer_of(const Mapping *mapping, Copy *copy)
 {
-	for (int i = 0; i < a->tts_tupleDescriptor->natts; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(a->tts_tupleDescriptor, i);
+	MemoryContext caller = MemoryContextSwitchTo(mapping->context);
 
-		if (a->tts_isnull[i] != b->tts_isnull[i])
-			return false;
-		if (!a->tts_isnull[i] &&
-			!datum_image_eq(a->tts_values[i], b->tts_values[i], column->attbyval, column->attlen))
-			return false;
-	}
-	return true;
+	if (copy->writer == NULL)
+		copy->writer = begin_writing(copy->table);
+	MemoryContextSwitchTo(caller);
+	return copy->writer;
 }
 
-static IndexInfo *
-index_info(const RowWriter *writer, Relation index)
+static KeyScan *
+finder_of(const Mapping *mapping, Copy *copy)
 {
-	for (int i = 0; i < writer->target->ri_NumIndices; i++)
-	{
-		if (writer->target->ri_IndexRelationDescs[i] == index)
-			return writer->target->ri_IndexRelationInfo[i];
-	}
-	elog(ERROR, "index \"%s\" is not open", RelationGetRelationName(index));
+	MemoryContext caller = MemoryContextSwitchTo(mapping->context);
+
+	if (copy->finder == NULL)
+		copy->finder = begin_key_scan(copy->table, key_index_of(copy->table), WHOLE_KEY, InvalidOid,
+									  SnapshotSelf);
+	MemoryContextSwitchTo(caller);
+	return copy->finder;
 }
 
-/* The row to remove is in the writer's slot. Of several that are alike, any will do. */
 static bool
-remove_row(Copy *copy)
+is_on_hash(const KeyScan *finder)
 {
-	TupleTableSlot *wanted = copy->writer->slot;
-	Datum key[INDEX_MAX_KEYS];
-	bool is_null[INDEX_MAX_KEYS];
+	return finder->index->rd_index->indkey.values[0] == InvalidAttrNumber;
+}
 
-	GetPerTupleExprContext(copy->writer->estate)->ecxt_scantuple = wanted;
-	ResetPerTupleExprContext(copy->writer->estate);
-	FormIndexDatum(index_info(copy->writer, copy->finder->index), wanted, copy->writer->estate, key,
-				   is_null);
-	if (memchr(is_null, true, IndexRelationGetNumberOfKeyAttributes(copy->finder->index)) != NULL)
-		return false;
+bool
+has_key(Mapping *mapping)
+{
+	int last = list_length(mapping->copied->copies) - 1;
 
-	look_for_key(copy->finder, key);
+	return !is_on_hash(finder_of(mapping, open_copy(mapping, last)));
+}
+
+/* Such a row is the outcome of another change, and cannot be changed again in this command. */
+static bool
+is_from_this_command(TupleTableSlot *row)
+{
+	HeapTupleHeader header = ExecFetchSlotHeapTuple(row, false, NULL)->t_data;
+
+	return TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(header)) &&
+		   HeapTupleHeaderGetCmin(header) == GetCurrentCommandId(false);
+}
+
+/* What to do with a row that was found. False if another writer has taken it. */
+typedef bool (*Change)(Copy *copy, void *argument);
+
+static bool
+change_next_match(Copy *copy, const TupleTableSlot *wanted, Change change, void *argument)
+{
 	while (find_next_row(copy->finder))
 	{
-		if (is_same_row(wanted, copy->finder->row) &&
-			delete_row_without_waiting(copy->table, &copy->finder->row->tts_tid))
+		if (is_same_row(wanted, copy->finder->row) && !is_from_this_command(copy->finder->row) &&
+			change(copy, argument))
 			return true;
 	}
 	return false;
 }
 
+/* Of several rows that are alike, any will do. */
+static bool
+change_match(Mapping *mapping, Copy *copy, Change change, void *argument)
+{
+	TupleTableSlot *wanted = mapping->row;
+	KeyScan *finder = finder_of(mapping, copy);
+	Form_pg_index index = finder->index->rd_index;
+	uint64 hash = is_on_hash(finder) ? hash_row(wanted) : 0;
+	Datum key[INDEX_MAX_KEYS] = {Int64GetDatum((int64) hash)};
+	bool is_found;
+
+	/* Starting again would pass all those that were removed before it, each time. */
+	if (hash != 0 && hash == copy->last_found && change_next_match(copy, wanted, change, argument))
+		return true;
+
+	for (int i = 0; !is_on_hash(finder) && i < index->indnkeyatts; i++)
+		key[i] = wanted->tts_values[index->indkey.values[i] - 1];
+	look_for_key(finder, key);
+	is_found = change_next_match(copy, wanted, change, argument);
+	copy->last_found = is_found ? hash : 0;
+	return is_found;
+}
+
+static void
+store_mapped_row(const Mapping *mapping, TupleTableSlot *slot)
+{
+	int count = slot->tts_tupleDescriptor->natts;
+
+	ExecClearTuple(slot);
+	memcpy(slot->tts_values, mapping->row->tts_values, count * sizeof(Datum));
+	memcpy(slot->tts_isnull, mapping->row->tts_isnull, count * sizeof(bool));
+	ExecStoreVirtualTuple(slot);
+}
+
 void
-apply_change(Mapping *mapping)
+add_to_copy(Mapping *mapping, TupleTableSlot *row)
 {
-	bool is_added = DatumGetInt16(mapping->change->tts_values[LOG_SIGN]) == ROW_ADDED;
-	Copy *copy = map_change(mapping);
-	MemoryContext caller = MemoryContextSwitchTo(mapping->estate->es_query_cxt);
+	RowWriter *writer = writer_of(mapping, map_row(mapping, row, TO_STORE));
 
-	if (copy->writer == NULL)
-		copy->writer = begin_writing(copy->table);
-	if (copy->finder == NULL && !is_added)
-		copy->finder =
-			begin_key_scan(copy->table, key_index_of(copy->table), InvalidOid, SnapshotSelf);
-	store_mapped_row(mapping, copy, copy->writer->slot);
-
-	MemoryContextSwitchTo(mapping->projection->pi_exprContext->ecxt_per_tuple_memory);
-	if (is_added)
-		insert_row(copy->writer);
-	else if (!remove_row(copy))
-		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-						errmsg("a row of \"%s\" is missing from its copy",
-							   RelationGetRelationName(mapping->source)),
-						errhint("Run the step again. If it fails again, run "
-								"timeid_migration_undo_plan() and start over.")));
-	MemoryContextSwitchTo(caller);
+	store_mapped_row(mapping, writer->slot);
+	insert_row(writer);
 }
 
-static uint32
-hash_image(Datum value, Oid type)
+static bool
+delete_found(Copy *copy, void *is_moved)
 {
-	int16 length;
-	bool by_value;
-	struct varlena *bytes;
-
-	get_typlenbyval(type, &length, &by_value);
-	/* Above a shorter value's own bits, a Datum may or may not repeat its sign. */
-	if (by_value)
-	{
-		uint64 bits = (uint64) value << (64 - 8 * length);
-
-		return hash_bytes((unsigned char *) &bits, sizeof(bits));
-	}
-	if (length != -1)
-		return hash_bytes((unsigned char *) DatumGetPointer(value),
-						  (int) datumGetSize(value, false, length));
-	bytes = PG_DETOAST_DATUM_PACKED(value);
-	return hash_bytes((unsigned char *) VARDATA_ANY(bytes), (int) VARSIZE_ANY_EXHDR(bytes));
+	return delete_row_without_waiting(copy->table, &copy->finder->row->tts_tid, *(bool *) is_moved);
 }
 
-/* Indexes the copy of a table that has no key. It works for types that have no equality. */
-Datum
-timeid_hash_images(PG_FUNCTION_ARGS)
+bool
+remove_from_copy(Mapping *mapping, TupleTableSlot *row, bool is_moved)
 {
-	uint32 hash = 0;
+	return change_match(mapping, map_row(mapping, row, TO_FIND), delete_found, &is_moved);
+}
 
-	for (int i = 0; i < PG_NARGS(); i++)
+typedef struct Update
+{
+	const Mapping *mapping;
+	Datum *values; /* of the mapped new row */
+	bool *nulls;
+} Update;
+
+static bool
+is_same_toast_value(Datum a, Datum b)
+{
+	return VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(a)) &&
+		   VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(b)) &&
+		   memcmp(DatumGetPointer(a), DatumGetPointer(b), VARSIZE_EXTERNAL(DatumGetPointer(a))) ==
+			   0;
+}
+
+/* A value that the update left in the source's TOAST table is left in the copy's. */
+static bool
+update_found(Copy *copy, void *argument)
+{
+	const Update *update = argument;
+	const TupleTableSlot *old = update->mapping->row;
+	TupleTableSlot *row = writer_of(update->mapping, copy)->slot;
+
+	ExecClearTuple(row);
+	for (int i = 0; i < row->tts_tupleDescriptor->natts; i++)
 	{
-		Oid type = get_fn_expr_argtype(fcinfo->flinfo, i);
+		bool is_kept = TupleDescAttr(row->tts_tupleDescriptor, i)->attlen == -1 &&
+					   !old->tts_isnull[i] && !update->nulls[i] &&
+					   is_same_toast_value(old->tts_values[i], update->values[i]);
 
-		hash = hash_combine(hash, PG_ARGISNULL(i) ? 0 : hash_image(PG_GETARG_DATUM(i), type));
+		row->tts_values[i] = is_kept ? copy->finder->row->tts_values[i] : update->values[i];
+		row->tts_isnull[i] = update->nulls[i];
 	}
-	PG_RETURN_INT32((int32) hash);
+	ExecStoreVirtualTuple(row);
+	return replace_row(copy->writer, &copy->finder->row->tts_tid, false);
+}
+
+bool
+update_in_copy(Mapping *mapping, TupleTableSlot *old, TupleTableSlot *row)
+{
+	int count = mapping->row->tts_tupleDescriptor->natts;
+	Update update = {mapping, palloc(count * sizeof(Datum)), palloc(count * sizeof(bool))};
+	Copy *copy = map_row(mapping, row, TO_STORE);
+
+	memcpy(update.values, mapping->row->tts_values, count * sizeof(Datum));
+	memcpy(update.nulls, mapping->row->tts_isnull, count * sizeof(bool));
+	if (map_row(mapping, old, TO_FIND) == copy)
+		return change_match(mapping, copy, update_found, &update);
+
+	if (!remove_from_copy(mapping, old, true))
+		return false;
+	add_to_copy(mapping, row);
+	return true;
 }

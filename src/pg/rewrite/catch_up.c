@@ -1,145 +1,224 @@
-/* Applies a table's log to its copies. */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/relation.h"
 #include "access/xact.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
-#include "parser/parse_relation.h"
-#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
+#include "utils/guc.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+#include "utils/xid8.h"
 
-#include "pg/rewrite/apply.h"
-#include "pg/rewrite/capture.h"
-#include "pg/rewrite/storage.h"
+#include "bridge/rewrite/pace.h"
+#include "pg/migration/key_times.h"
+#include "pg/rewrite/catch_up.h"
+#include "pg/rewrite/log.h"
+#include "pg/rewrite/round.h"
+#include "pg/rewrite/transactions.h"
+#include "pg/support/datum.h"
 #include "pg/support/relations.h"
+#include "pg/support/subtransaction.h"
 
-PG_FUNCTION_INFO_V1(timeid_apply_log);
+/* While both logs are locked, a writer's commit waits. These keep that brief. */
+#define LOG_LOCK_TIMEOUT "100ms"
+#define LAST_ROUND_BYTES (1024 * 1024)
+#define LAST_ROUND_MS 150
 
-#define CHANGES_PER_FETCH 100
+#define LOCK_PATIENCE_MS 15000
+#define PAUSE_MS 100
+#define PACE_INTERVAL_MS 1000
 
-/* A log of this size takes no time to read, even while writers are locked out. */
-#define SMALL_LOG_PAGES 100
+/* A smaller log is not worth a new file. */
+#define SMALL_LOG_BYTES (256 * 1024)
 
-/*
- * Changes to rows that are alike, byte for byte, are added up; the copy cannot tell those apart
- * either. Removals come first, to make room for additions.
- */
-#define NET_CHANGES                                                                                \
-	"SELECT (abs(sign) * sign(net))::smallint, %1$s FROM ("                                        \
-	"  SELECT *, sum(sign) OVER alike AS net, row_number() OVER alike - rank() OVER alike AS "     \
-	"place"                                                                                        \
-	"  FROM (TABLE ONLY %2$s UNION ALL TABLE ONLY %3$s) changes"                                   \
-	"  WINDOW alike AS (ORDER BY ROW(%1$s) USING *< RANGE CURRENT ROW)) changes "                  \
-	"WHERE place < abs(net) OR sign = 0 ORDER BY 1"
-
-static char *
-column_names(Relation log)
+typedef struct CatchUp
 {
-	StringInfoData names;
+	Round round;
+	TimeidPace pace;
+	int64 backlog;
+	int64 next_check; /* Unix milliseconds */
+} CatchUp;
 
-	initStringInfo(&names);
-	for (int i = LOG_FIRST_COLUMN; i < RelationGetNumberOfAttributes(log); i++)
-		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
-						 quote_identifier(NameStr(*attnumAttName(log, i + 1))));
-	return names.data;
+static int64
+now_ms(void)
+{
+	return timestamp_to_unix_ms(GetCurrentTimestamp());
 }
 
-static char *
-qualified_name(Relation table)
+static int64
+size_of_logs(const RewritePlan *plan)
 {
-	return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)),
-									  RelationGetRelationName(table));
+	return size_of_log(plan->logs[0]) + size_of_log(plan->logs[1]);
+}
+
+/* In a subtransaction. Once it has them, no writer is between reading the phase and its commit. */
+static bool
+lock_logs(void *plan)
+{
+	int settings = NewGUCNestLevel();
+
+	set_for_now("lock_timeout", LOG_LOCK_TIMEOUT);
+	for (int i = LOG_COUNT - 1; i >= 0; i--)
+		LockRelationOid(((RewritePlan *) plan)->logs[i], ExclusiveLock);
+	AtEOXact_GUC(false, settings);
+	return true;
+}
+
+static raises void
+report_locked_log(Oid table)
+{
+	ereport(ERROR,
+			(errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+			 errmsg("could not lock the log of %s", qualified_name(table)),
+			 errdetail("A transaction that has written a copied table is slow to commit."),
+			 errhint("Look for it in pg_prepared_xacts and pg_stat_activity, and try again.")));
+}
+
+void
+stop_following(Oid table)
+{
+	int64 give_up_at = now_ms() + LOCK_PATIENCE_MS;
+
+	if (find_plan(table)->phase == LOGGING)
+		return;
+	while (!attempt_unless_blocked(lock_logs, find_plan(table)))
+	{
+		if (now_ms() > give_up_at)
+			report_locked_log(table);
+		next_transaction_after(PAUSE_MS);
+	}
+	set_state(find_plan(table), STATE_PHASE, CharGetDatum(LOGGING));
+	next_transaction();
+}
+
+bool
+is_caught_up(const RewritePlan *plan, Snapshot snapshot)
+{
+	return !has_logged_changes(plan, snapshot) && !has_watched_keys(plan, snapshot);
+}
+
+void
+report_falling_behind(Oid table)
+{
+	ereport(ERROR,
+			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			 errmsg("the copies of %s cannot catch up with its writers", qualified_name(table)),
+			 errdetail("Changes are still logged, and the log grows until this step has run."),
+			 errhint("Pause bulk jobs, and any that inserts rows before those that they point at. "
+					 "Then run this step again, or run timeid_migration_undo_plan().")));
+}
+
+void
+reject_copy(const RewritePlan *plan, Oid source)
+{
+	set_copied(plan, source, COPIED_FILLED, (Datum) 0);
+	set_state(plan, STATE_IS_COMPARED, BoolGetDatum(false));
+	next_transaction();
+	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("%s differs from its copy", qualified_name(source)),
+					errdetail("The table was not changed."),
+					errhint("Ask for the plan again, and run that. It copies this table anew.")));
+}
+
+static bool
+is_outrun(CatchUp *state, double written, double share_done)
+{
+	TimeidRound round = {(double) state->backlog, written, share_done};
+
+	return core_pace_is_outrun(&state->pace, &round, now_ms());
 }
 
 static void
-apply_fetched(Mapping *mapping, HeapTuple fetched, TupleDesc columns)
+check_pace(void *argument)
 {
-	TupleTableSlot *change = mapping->change;
+	CatchUp *state = argument;
 
-	ExecClearTuple(change);
-	for (int i = 0; i < change->tts_tupleDescriptor->natts; i++)
-		change->tts_values[i] = heap_getattr(fetched, i + 1, columns, &change->tts_isnull[i]);
-	ExecStoreVirtualTuple(change);
-	if (DatumGetInt16(change->tts_values[LOG_SIGN]) == CHANGES_LOST)
-		report_outdated(mapping->source);
-	apply_change(mapping);
+	if (now_ms() < state->next_check)
+		return;
+	state->next_check = now_ms() + PACE_INTERVAL_MS;
+	if (is_outrun(state, (double) (size_of_logs(state->round.plan) - state->backlog),
+				  state->round.share_done))
+		report_falling_behind(state->round.plan->table);
 }
 
-/* Under the active snapshot. */
-static int64
-apply_net_changes(Mapping *mapping, Relation *logs)
+static void
+check_deadline(void *argument)
 {
-	char *query = psprintf(NET_CHANGES, column_names(logs[0]), qualified_name(logs[0]),
-						   qualified_name(logs[1]));
-	int64 count = 0;
-	Portal cursor;
-	uint64 fetched;
+	if (now_ms() > ((CatchUp *) argument)->next_check)
+		ereport(ERROR, (errcode(ERRCODE_LOCK_NOT_AVAILABLE), errmsg("the round takes too long")));
+}
 
-	SPI_connect();
-	cursor =
-		SPI_cursor_open_with_args(NULL, query, 0, NULL, NULL, NULL, true, CURSOR_OPT_NO_SCROLL);
-	do
-	{
-		SPITupleTable *changes;
+static bool
+run_last_round(void *argument)
+{
+	CatchUp *state = argument;
+	Round *round = &state->round;
 
-		SPI_cursor_fetch(cursor, true, CHANGES_PER_FETCH);
-		changes = SPI_tuptable;
-		fetched = SPI_processed;
-		for (uint64 i = 0; i < fetched; i++)
-			apply_fetched(mapping, changes->vals[i], changes->tupdesc);
-		SPI_freetuptable(changes);
-		count += (int64) fetched;
-	} while (fetched > 0);
-	SPI_cursor_close(cursor);
-	SPI_finish();
-	return count;
+	lock_logs(round->plan);
+	if (size_of_logs(round->plan) > LAST_ROUND_BYTES)
+		return false;
+	state->next_check = now_ms() + LAST_ROUND_MS;
+	round->on_row = check_deadline;
+	run_round(round, InvalidOid);
+	if (!OidIsValid(round->broken))
+		set_state(round->plan, STATE_PHASE, CharGetDatum(FOLLOWING));
+	return true;
 }
 
 /* Writers turn to the other log, so the next snapshot sees all that this one will ever hold. */
-static Relation
-lock_larger_log(Relation *logs)
+static Oid
+lock_larger_log(const RewritePlan *plan)
 {
-	Relation larger = logs[RelationGetNumberOfBlocks(logs[1]) > RelationGetNumberOfBlocks(logs[0])];
+	Oid larger = plan->logs[size_of_log(plan->logs[1]) > size_of_log(plan->logs[0])];
 
-	for (int attempt = 0; attempt < 1000 && RelationGetNumberOfBlocks(larger) > SMALL_LOG_PAGES;
-		 attempt++)
+	for (int tries = 0; tries < 1000 && size_of_log(larger) > SMALL_LOG_BYTES; tries++)
 	{
-		if (ConditionalLockRelationOid(RelationGetRelid(larger), AccessExclusiveLock))
+		if (ConditionalLockRelationOid(larger, AccessExclusiveLock))
 			return larger;
 		CHECK_FOR_INTERRUPTS();
 		pg_usleep(100);
 	}
-	return NULL;
+	return InvalidOid;
 }
 
-/* Returns how many changes it made. */
-Datum
-timeid_apply_log(PG_FUNCTION_ARGS)
+/* True once writers follow. */
+static bool
+run_next_round(CatchUp *state, RewritePlan *plan)
 {
-	Relation source = open_own_table(PG_GETARG_OID(0), AccessShareLock);
-	Relation logs[LOG_COUNT];
-	Mapping *mapping = begin_step(source, logs);
-	Relation locked_log = lock_larger_log(logs);
-	int64 count;
+	bool is_last;
 
-	PushCopiedSnapshot(GetLatestSnapshot());
-	count = apply_net_changes(mapping, logs);
-	for (int i = 0; i < LOG_COUNT; i++)
+	state->backlog = size_of_logs(plan);
+	state->round = (Round){.plan = plan, .argument = state};
+	is_last = state->backlog <= LAST_ROUND_BYTES && attempt_unless_blocked(run_last_round, state);
+	if (!is_last)
 	{
-		if (logs[i] == locked_log)
-			give_empty_storage(logs[i]);
-		else
-			clear_log(logs[i], GetActiveSnapshot());
-		relation_close(logs[i], NoLock);
+		state->next_check = now_ms() + PACE_INTERVAL_MS;
+		state->round = (Round){.plan = plan, .on_row = check_pace, .argument = state};
+		run_round(&state->round, lock_larger_log(plan));
 	}
-	PopActiveSnapshot();
-	end_mapping(mapping);
-	relation_close(source, NoLock);
-	PG_RETURN_INT64(count);
+	if (OidIsValid(state->round.broken))
+		reject_copy(plan, state->round.broken);
+	set_state(plan, STATE_LAST_CHANGE, FullTransactionIdGetDatum(GetTopFullTransactionId()));
+	return is_last;
+}
+
+void
+catch_up(Oid table)
+{
+	CatchUp state = {.pace = core_pace_start(now_ms())};
+
+	stop_following(table);
+	while (!run_next_round(&state, find_plan(table)))
+	{
+		/* Then the locks were the trouble, and not the backlog. */
+		bool was_blocked = state.round.change_count == 0;
+
+		next_transaction_after(was_blocked || state.backlog <= LAST_ROUND_BYTES ? PAUSE_MS : 0);
+		if (!is_outrun(&state, (double) size_of_logs(find_plan(table)), 1))
+			continue;
+		if (was_blocked)
+			report_locked_log(table);
+		report_falling_behind(table);
+	}
+	next_transaction();
 }

@@ -1,26 +1,26 @@
-/* Fills a table's copies under one snapshot, and builds their indexes. */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "access/heapam.h"
 #include "access/relation.h"
 #include "access/xact.h"
-#include "catalog/index.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "executor/spi.h"
 #include "storage/bufmgr.h"
-#include "storage/lmgr.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "pg/rewrite/capture.h"
+#include "pg/rewrite/fill.h"
+#include "pg/rewrite/log.h"
+#include "pg/rewrite/mapping.h"
 #include "pg/rewrite/storage.h"
-#include "pg/support/compat.h"
+#include "pg/support/compat_storage.h"
 #include "pg/support/relations.h"
-
-PG_FUNCTION_INFO_V1(timeid_fill_copies);
+#include "pg/support/sql_call.h"
+#include "pg/support/subtransaction.h"
 
 #define BATCH_ROWS 1000
 #define BATCH_BYTES 65536
@@ -29,17 +29,18 @@ PG_FUNCTION_INFO_V1(timeid_fill_copies);
 /* Rows for one copy, which are written together. */
 typedef struct Batch
 {
+	Mapping *mapping;
 	Copy *copy;
 	TupleTableSlot *rows[BATCH_ROWS];
 	int count;
 	Size bytes;
 	MemoryContext context;
-	List *filled; /* the copies that have had rows */
+	BulkInsertState *bulk_states; /* for each copy that has been given a new file */
 } Batch;
 
 typedef struct Progress
 {
-	char *label;
+	const char *label;
 	BlockNumber pages;
 	int64 rows;
 	TimestampTz started;
@@ -57,9 +58,12 @@ write_batch(Batch *batch)
 
 	if (batch->count > 0)
 		table_multi_insert(batch->copy->table, batch->rows, batch->count, GetCurrentCommandId(true),
-						   TABLE_INSERT_FROZEN | TABLE_INSERT_SKIP_FSM, batch->copy->bulk_state);
+						   TABLE_INSERT_FROZEN | TABLE_INSERT_SKIP_FSM,
+						   batch->bulk_states[batch->copy->place]);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(batch->context);
+	for (int i = 0; i < batch->count; i++)
+		ExecClearTuple(batch->rows[i]);
 	batch->count = 0;
 	batch->bytes = 0;
 }
@@ -67,29 +71,37 @@ write_batch(Batch *batch)
 static void
 turn_to_copy(Batch *batch, Copy *copy)
 {
+	MemoryContext caller = MemoryContextSwitchTo(batch->mapping->context);
+
 	write_batch(batch);
 	batch->copy = copy;
-	if (copy->bulk_state != NULL)
-		return;
-	LockRelation(copy->table, AccessExclusiveLock);
-	give_empty_storage(copy->table);
-	copy->bulk_state = GetBulkInsertState();
-	batch->filled = lappend(batch->filled, copy);
+	if (batch->bulk_states[copy->place] == NULL)
+	{
+		give_empty_storage(RelationGetRelid(copy->table));
+		batch->bulk_states[copy->place] = GetBulkInsertState();
+	}
+	MemoryContextSwitchTo(caller);
 }
 
 static void
-add_to_batch(Batch *batch, Mapping *mapping)
+add_to_batch(Batch *batch, TupleTableSlot *source_row)
 {
-	Copy *copy = map_change(mapping);
+	Mapping *mapping = batch->mapping;
+	Copy *copy = map_row(mapping, source_row, TO_STORE);
+	MemoryContext caller;
 	TupleTableSlot **row;
+	HeapTuple tuple;
 
-	if (batch->copy == NULL || copy != batch->copy)
+	if (copy != batch->copy)
 		turn_to_copy(batch, copy);
 	row = &batch->rows[batch->count++];
+	caller = MemoryContextSwitchTo(mapping->context);
 	if (*row == NULL)
-		*row = table_slot_create(copy->table, &mapping->estate->es_tupleTable);
-	store_mapped_row(mapping, copy, *row);
-	batch->bytes += ExecFetchSlotHeapTuple(*row, true, NULL)->t_len;
+		*row = MakeSingleTupleTableSlot(mapping->row->tts_tupleDescriptor, &TTSOpsHeapTuple);
+	tuple = ExecCopySlotHeapTuple(mapping->row);
+	MemoryContextSwitchTo(caller);
+	ExecStoreHeapTuple(tuple, *row, true);
+	batch->bytes += tuple->t_len;
 	if (batch->count == BATCH_ROWS || batch->bytes >= BATCH_BYTES)
 		write_batch(batch);
 }
@@ -111,51 +123,109 @@ report_progress(Progress *progress, BlockNumber done)
 	progress->reported = now;
 }
 
-static List *
-copy_rows(Mapping *mapping, Snapshot snapshot, char *label)
+static void
+copy_rows(Batch *batch, Snapshot snapshot, const char *label)
 {
-	SysScanDesc scan = systable_beginscan(mapping->source, InvalidOid, false, snapshot, 0, NULL);
+	Relation source = batch->mapping->source;
+	SysScanDesc scan = systable_beginscan(source, InvalidOid, false, snapshot, 0, NULL);
 	TimestampTz now = GetCurrentTimestamp();
-	Progress progress = {label, RelationGetNumberOfBlocks(mapping->source), 0, now, now};
-	Batch batch = {.context = AllocSetContextCreate(CurrentMemoryContext, "timeid batch",
-													ALLOCSET_DEFAULT_SIZES)};
+	Progress progress = {label, RelationGetNumberOfBlocks(source), 0, now, now};
 
 	while (HeapTupleIsValid(systable_getnext(scan)))
 	{
-		store_change(mapping->change, ROW_ADDED, scan->slot);
-		add_to_batch(&batch, mapping);
+		next_row(batch->mapping);
+		add_to_batch(batch, scan->slot);
 		if (++progress.rows % BATCH_ROWS == 0)
 			report_progress(&progress, ItemPointerGetBlockNumber(&scan->slot->tts_tid));
 	}
-	write_batch(&batch);
+	MemoryContextSwitchTo(batch->mapping->context);
+	write_batch(batch);
 	systable_endscan(scan);
+	for (int i = 0; i < BATCH_ROWS && batch->rows[i] != NULL; i++)
+		ExecDropSingleTupleTableSlot(batch->rows[i]);
 	report_progress(&progress, progress.pages);
-	return batch.filled;
 }
 
-Datum
-timeid_fill_copies(PG_FUNCTION_ARGS)
+static void
+fill_and_index(Mapping *mapping, Snapshot snapshot, const char *label)
 {
-	Relation source = open_own_table(PG_GETARG_OID(0), AccessShareLock);
-	Relation logs[LOG_COUNT];
-	Mapping *mapping = begin_step(source, logs);
+	int copy_count = list_length(mapping->copied->copies);
+	Batch batch = {
+		.mapping = mapping,
+		.context = AllocSetContextCreate(mapping->context, "timeid batch", ALLOCSET_DEFAULT_SIZES),
+		.bulk_states = palloc0(copy_count * sizeof(BulkInsertState)),
+	};
+
+	/* What an earlier filling has left. */
+	for (int place = 0; place < copy_count; place++)
+	{
+		if (RelationGetNumberOfBlocks(open_copy(mapping, place)->table) > 0)
+			turn_to_copy(&batch, open_copy(mapping, place));
+	}
+	copy_rows(&batch, snapshot, label);
+	for (int place = 0; place < copy_count; place++)
+	{
+		if (batch.bulk_states[place] == NULL)
+			continue;
+		FreeBulkInsertState(batch.bulk_states[place]);
+		rebuild_indexes(list_nth_oid(mapping->copied->copies, place), REINDEX_REL_CHECK_CONSTRAINTS,
+						REINDEXOPT_REPORT_PROGRESS);
+	}
+}
+
+/* ANALYZE runs the functions of an index as the owner of its table. */
+static void
+analyze(const RewritePlan *plan, const List *copies)
+{
+	Privileges own = become_superuser();
 	ListCell *cell;
 
-	PushCopiedSnapshot(GetLatestSnapshot());
-	for (int i = 0; i < LOG_COUNT; i++)
-	{
-		clear_log(logs[i], GetActiveSnapshot());
-		relation_close(logs[i], NoLock);
-	}
-	foreach (cell, copy_rows(mapping, GetActiveSnapshot(), text_to_cstring(PG_GETARG_TEXT_PP(1))))
-	{
-		Copy *copy = lfirst(cell);
+	set_for_now("search_path", plan->search_path);
+	SPI_connect();
+	foreach (cell, copies)
+		SPI_execute(psprintf("ANALYZE %s", qualified_name(lfirst_oid(cell))), false, 0);
+	SPI_finish();
+	restore_privileges(own);
+}
 
-		FreeBulkInsertState(copy->bulk_state);
-		rebuild_indexes(RelationGetRelid(copy->table), REINDEX_REL_CHECK_CONSTRAINTS);
-	}
-	PopActiveSnapshot();
+void
+fill_copies(const RewritePlan *plan, Oid relid, const char *label)
+{
+	Relation source = open_own_table(relid, AccessShareLock);
+	CopiedTable *copied = read_copied_table(plan, relid);
+	/* Before the copies' indexes are built, so that no later REINDEX goes unnoticed. */
+	Datum index_files = call_sql("files_of_indexes", ObjectIdGetDatum(relid));
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	Mapping *mapping = begin_mapping(plan, copied, source, snapshot);
+
+	for (int i = 0; i < LOG_COUNT; i++)
+		clear_log(plan->logs[i], relid, snapshot);
+	fill_and_index(mapping, snapshot, label);
+	end_mapping(mapping);
+	UnregisterSnapshot(snapshot);
+	relation_close(source, NoLock);
+
+	analyze(plan, copied->copies);
+	set_copied(plan, relid, COPIED_FILLED,
+			   call_sql("files_of", oid_array(copied->copies, REGCLASSOID)));
+	set_copied(plan, relid, COPIED_INDEXED, index_files);
+	set_state(plan, STATE_IS_COMPARED, BoolGetDatum(false));
+}
+
+void
+reindex_copies(const RewritePlan *plan, Oid relid)
+{
+	Relation source = open_own_table(relid, AccessShareLock);
+	CopiedTable *copied = read_copied_table(plan, relid);
+	Datum index_files = call_sql("files_of_indexes", ObjectIdGetDatum(relid));
+	/* For the owner and the search_path. */
+	Mapping *mapping = begin_mapping(plan, copied, source, SnapshotSelf);
+	ListCell *cell;
+
+	foreach (cell, copied->copies)
+		rebuild_indexes(lfirst_oid(cell), REINDEX_REL_CHECK_CONSTRAINTS,
+						REINDEXOPT_REPORT_PROGRESS);
 	end_mapping(mapping);
 	relation_close(source, NoLock);
-	PG_RETURN_VOID();
+	set_copied(plan, relid, COPIED_INDEXED, index_files);
 }

@@ -1,11 +1,12 @@
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "pg/rewrite/form.h"
-#include "pg/support/compat.h"
+#include "pg/support/compat_storage.h"
 
 static bool
 has_same_columns(TupleDesc own, TupleDesc copied)
@@ -56,6 +57,36 @@ has_same_key_column(Relation index, Relation copy, int column)
 		   has_same_options(index, copy, column);
 }
 
+static bool
+set_whole_row_type_in(Node *node, void *type)
+{
+	if (node != NULL && IsA(node, Var) && ((Var *) node)->varattno == InvalidAttrNumber)
+		((Var *) node)->vartype = *(Oid *) type;
+	return expression_tree_walker(node, set_whole_row_type_in, type);
+}
+
+void
+set_whole_row_type(Node *tree, Oid type)
+{
+	set_whole_row_type_in(tree, &type);
+}
+
+static List *
+expressions_of(Relation index)
+{
+	List *expressions =
+		list_make2(RelationGetIndexExpressions(index), RelationGetIndexPredicate(index));
+
+	set_whole_row_type((Node *) expressions, InvalidOid);
+	return expressions;
+}
+
+static bool
+enforces_uniqueness(Relation index)
+{
+	return index->rd_index->indisunique && !index->rd_index->indisexclusion;
+}
+
 bool
 has_same_index_form(Relation index, Relation copy)
 {
@@ -64,7 +95,8 @@ has_same_index_form(Relation index, Relation copy)
 
 	if (index->rd_rel->relam != copy->rd_rel->relam ||
 		index->rd_rel->reltablespace != copy->rd_rel->reltablespace || !copied->indisvalid ||
-		own->indisunique != copied->indisunique || own->indnkeyatts != copied->indnkeyatts ||
+		enforces_uniqueness(index) != enforces_uniqueness(copy) ||
+		own->indnkeyatts != copied->indnkeyatts ||
 		nulls_are_distinct(index) != nulls_are_distinct(copy) ||
 		!has_same_columns(RelationGetDescr(index), RelationGetDescr(copy)) ||
 		memcmp(own->indkey.values, copied->indkey.values, own->indnatts * sizeof(int16)) != 0)
@@ -74,6 +106,5 @@ has_same_index_form(Relation index, Relation copy)
 		if (!has_same_key_column(index, copy, i))
 			return false;
 	}
-	return equal(RelationGetIndexExpressions(index), RelationGetIndexExpressions(copy)) &&
-		   equal(RelationGetIndexPredicate(index), RelationGetIndexPredicate(copy));
+	return equal(expressions_of(index), expressions_of(copy));
 }

@@ -9,4 +9,7 @@ extern bool has_same_row_form(Relation table, Relation copy);
 /* For indexes on two tables that have the same row form. */
 extern bool has_same_index_form(Relation index, Relation copy);
 
+/* An index names its table's row type wherever it takes a whole row. */
+extern void set_whole_row_type(Node *tree, Oid type);
+
 #endif

@@ -2,91 +2,107 @@
 
 #include "access/genam.h"
 #include "access/heapam.h"
+#include "access/htup_details.h"
 #include "access/relation.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_type.h"
-#include "executor/executor.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "pg/rewrite/log.h"
+#include "pg/rewrite/row_image.h"
+#include "pg/support/relations.h"
 
-static bool
-has_type(TupleDesc columns, int place, Oid type)
-{
-	return place < columns->natts && TupleDescAttr(columns, place)->atttypid == type;
-}
+PG_FUNCTION_INFO_V1(timeid_guard_private_table);
 
 Relation
-open_log(Relation source, Oid relid, LOCKMODE mode)
+open_free_log(Oid schema)
 {
-	Relation log = try_relation_open(relid, mode);
-
-	if (log == NULL)
-		return NULL;
-	if (log->rd_rel->relrewrite == RelationGetRelid(source) &&
-		log->rd_rel->relam == HEAP_TABLE_AM_OID && !log->rd_rel->relhasindex &&
-		has_type(RelationGetDescr(log), LOG_SIGN, INT2OID))
-		return log;
-	relation_close(log, mode);
-	return NULL;
-}
-
-bool
-log_fits(Relation log, Relation source)
-{
-	int place = LOG_FIRST_COLUMN;
-
-	for (int i = 0; i < RelationGetNumberOfAttributes(source); i++)
+	for (int i = 0; i < LOG_COUNT; i++)
 	{
-		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(source), i);
+		Oid log = private_relation(schema, log_name(i));
 
-		if (!column->attisdropped && !has_type(RelationGetDescr(log), place++, column->atttypid))
-			return false;
+		if (ConditionalLockRelationOid(log, RowExclusiveLock))
+			return relation_open(log, NoLock);
 	}
-	/* The server trusts a NOT NULL, and a log's rows are not checked. */
-	return place == RelationGetNumberOfAttributes(log) && RelationGetDescr(log)->constr == NULL;
+	return relation_open(private_relation(schema, log_name(0)), RowExclusiveLock);
+}
+
+/* Without an image, it says that a change is lost. */
+static void
+add_entry(Relation log, Oid source, Sign sign, bytea *image)
+{
+	Datum values[] = {ObjectIdGetDatum(source), Int16GetDatum(sign), PointerGetDatum(image)};
+	bool nulls[] = {false, false, image == NULL};
+
+	simple_heap_insert(log, heap_form_tuple(RelationGetDescr(log), values, nulls));
 }
 
 void
-store_change(TupleTableSlot *change, Sign sign, TupleTableSlot *row)
+log_change(Relation log, Oid source, Sign sign, TupleTableSlot *row)
 {
-	int place = LOG_FIRST_COLUMN;
-
-	ExecClearTuple(change);
-	change->tts_values[LOG_SIGN] = Int16GetDatum(sign);
-	change->tts_isnull[LOG_SIGN] = false;
-
-	slot_getallattrs(row);
-	for (int i = 0; i < row->tts_nvalid; i++)
-	{
-		if (TupleDescAttr(row->tts_tupleDescriptor, i)->attisdropped)
-			continue;
-		change->tts_values[place] = row->tts_values[i];
-		change->tts_isnull[place++] = row->tts_isnull[i];
-	}
-	ExecStoreVirtualTuple(change);
+	add_entry(log, source, sign, image_of_row(row));
 }
 
 void
-log_lost_changes(Relation log)
+log_doubt(Relation log)
 {
-	TupleTableSlot *change = table_slot_create(log, NULL);
+	add_entry(log, InvalidOid, ROW_ADDED, NULL);
+}
 
-	ExecStoreAllNullTuple(change);
-	change->tts_values[LOG_SIGN] = Int16GetDatum(CHANGES_LOST);
-	change->tts_isnull[LOG_SIGN] = false;
-	if (RelationGetDescr(log)->constr == NULL)
-		simple_table_tuple_insert(log, change);
-	ExecDropSingleTupleTableSlot(change);
+/* Fires only for SQL, which row security lets no ordinary role run here. */
+Datum
+timeid_guard_private_table(PG_FUNCTION_ARGS)
+{
+	Relation table = after_row_trigger(fcinfo)->tg_relation;
+	Relation log;
+
+	if (!superuser())
+		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+						errmsg("\"%s\" belongs to a timeid plan", RelationGetRelationName(table))));
+	log = open_free_log(RelationGetNamespace(table));
+	log_doubt(log);
+	relation_close(log, NoLock);
+	return PointerGetDatum(NULL);
 }
 
 void
-clear_log(Relation log, Snapshot snapshot)
+clear_log(Oid log_id, Oid source, Snapshot snapshot)
 {
-	SysScanDesc scan = systable_beginscan(log, InvalidOid, false, snapshot, 0, NULL);
+	Relation log = relation_open(log_id, RowExclusiveLock);
+	ScanKeyData key;
+	SysScanDesc scan;
 	HeapTuple change;
 
+	ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(source));
+	scan = systable_beginscan(log, InvalidOid, false, snapshot, OidIsValid(source) ? 1 : 0, &key);
 	while (HeapTupleIsValid(change = systable_getnext(scan)))
 		simple_heap_delete(log, &change->t_self);
 	systable_endscan(scan);
+	relation_close(log, NoLock);
+}
+
+bool
+has_logged_changes(const RewritePlan *plan, Snapshot snapshot)
+{
+	for (int i = 0; i < LOG_COUNT; i++)
+	{
+		if (has_rows(plan->logs[i], snapshot))
+			return true;
+	}
+	return false;
+}
+
+int64
+size_of_log(Oid relid)
+{
+	Relation log = relation_open(relid, AccessShareLock);
+	int64 size = (int64) RelationGetNumberOfBlocks(log) * BLCKSZ;
+
+	if (OidIsValid(log->rd_rel->reltoastrelid))
+		size += size_of_log(log->rd_rel->reltoastrelid);
+	relation_close(log, AccessShareLock);
+	return size;
 }

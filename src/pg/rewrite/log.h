@@ -1,5 +1,5 @@
 /*
- * The changes to a table that its copies do not have yet.
+ * The changes to a plan's tables that their copies do not have yet.
  *
  * A change is a row that was added or removed. They add up like a bag, so their order
  * does not matter. The log is two tables of one form: writers use whichever is not being emptied.
@@ -11,34 +11,28 @@
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 
-#define LOG_COUNT 2
-
-/* The source's own columns follow, but for the dropped ones. */
-enum
-{
-	LOG_SIGN,
-	LOG_FIRST_COLUMN
-};
+#include "pg/rewrite/plan.h"
 
 typedef enum Sign
 {
 	ROW_REMOVED = -1,
-	CHANGES_LOST = 0, /* the copies are of no more use */
 	ROW_ADDED = 1,
 } Sign;
 
-/* NULL if that is no log of the source, as in a restored dump. */
-extern Relation open_log(Relation source, Oid relid, LOCKMODE mode);
+/* The phase of the plan changes only while both are locked, so not until this transaction ends. */
+extern Relation open_free_log(Oid schema);
 
-/* False once the source's columns have changed. */
-extern bool log_fits(Relation log, Relation source);
+extern void log_change(Relation log, Oid source, Sign sign, TupleTableSlot *row);
 
-/* Fills a slot of the log's form. It points into `row`. */
-extern void store_change(TupleTableSlot *change, Sign sign, TupleTableSlot *row);
+/* An entry without a source: the copies must be compared again. */
+extern void log_doubt(Relation log);
 
-extern void log_lost_changes(Relation log);
+/* Removes what the snapshot sees of one source; of all, for InvalidOid. */
+extern void clear_log(Oid log, Oid source, Snapshot snapshot);
 
-/* Removes the changes that the snapshot sees. */
-extern void clear_log(Relation log, Snapshot snapshot);
+extern bool has_logged_changes(const RewritePlan *plan, Snapshot snapshot);
+
+/* In bytes, with the room of removed entries. */
+extern int64 size_of_log(Oid log);
 
 #endif

@@ -4,218 +4,268 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "rewrite/rewriteHandler.h"
-#include "utils/acl.h"
-#include "utils/builtins.h"
+#include "port/pg_bswap.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "pg/migration/new_keys.h"
 #include "pg/rewrite/form.h"
 #include "pg/rewrite/mapping.h"
-#include "pg/support/members.h"
-#include "pg/support/relations.h"
+#include "pg/support/datum.h"
+#include "pg/support/subtransaction.h"
 
-ExprContext *mapping_context = NULL;
+static raises void
+report_outdated(Relation source)
+{
+	refuse_step(psprintf("the copy of \"%s\" is out of date", RelationGetRelationName(source)));
+}
 
 bool
-find_capture(Relation source, Capture *capture)
+is_abandoned(const CopiedTable *copied, Relation source)
 {
-	Oid function = find_internal_function("capture_change", 0, NULL);
+	TupleDesc columns = RelationGetDescr(source);
 
-	for (int i = 0; source->trigdesc != NULL && i < source->trigdesc->numtriggers; i++)
-	{
-		const Trigger *trigger = &source->trigdesc->triggers[i];
-		char **arguments = trigger->tgargs;
-
-		if (trigger->tgfoid != function || trigger->tgnargs != 5)
-			continue;
-		*capture = (Capture){{atooid(arguments[0]), atooid(arguments[1])},
-							 atooid(arguments[2]),
-							 pstrdup(arguments[3]),
-							 strcmp(arguments[4], "follow") == 0};
+	if (source->rd_rel->relfilenode != copied->source_file ||
+		(size_t) columns->natts != strlen(copied->conversions))
 		return true;
+	for (int i = 0; i < columns->natts; i++)
+	{
+		if (TupleDescAttr(columns, i)->attisdropped != (copied->conversions[i] == DROPPED))
+			return true;
 	}
 	return false;
 }
 
-void
-report_outdated(Relation source)
+/* Partitions are new tables, which have no dropped columns. */
+static bool
+is_left_out(const Mapping *mapping, int place)
 {
-	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("the copy of \"%s\" is out of date", RelationGetRelationName(source)),
-					errhint("Ask for the plan again, and run that.")));
-}
+	const char *conversions = mapping->copied->conversions;
 
-static void
-act_as(const Mapping *mapping, Oid role)
-{
-	SetUserIdAndSecContext(role, mapping->security_context | SECURITY_RESTRICTED_OPERATION);
-}
-
-static void
-prepare_projection(Mapping *mapping, Oid view_id)
-{
-	Relation view = try_relation_open(view_id, AccessShareLock);
-	MemoryContext caller;
-	List *select_list;
-
-	/* It runs as its owner, so it must be one that its owner made for this table. */
-	if (view == NULL || view->rd_rel->relkind != RELKIND_VIEW ||
-		view->rd_rel->relrewrite != RelationGetRelid(mapping->source) ||
-		!has_privs_of_role(view->rd_rel->relowner, mapping->source->rd_rel->relowner))
-		report_outdated(mapping->source);
-	mapping->view_owner = view->rd_rel->relowner;
-	caller = MemoryContextSwitchTo(mapping->estate->es_query_cxt);
-	select_list = copyObject(get_view_query(view)->targetList);
-	relation_close(view, NoLock);
-	if (select_list == NIL ||
-		exprType((Node *) llast_node(TargetEntry, select_list)->expr) != OIDOID)
-		report_outdated(mapping->source);
-
-	act_as(mapping, mapping->view_owner);
-	mapping->projection = ExecBuildProjectionInfo(
-		(List *) expression_planner((Expr *) select_list), CreateExprContext(mapping->estate),
-		ExecInitExtraTupleSlot(mapping->estate, ExecTypeFromTL(select_list), &TTSOpsVirtual), NULL,
-		mapping->change->tts_tupleDescriptor);
-	mapping->projection->pi_exprContext->ecxt_scantuple = mapping->change;
-	MemoryContextSwitchTo(caller);
-}
-
-Mapping *
-begin_mapping(Relation source, const Capture *capture, Relation log)
-{
-	Mapping *mapping = palloc0(sizeof(Mapping));
-
-	GetUserIdAndSecContext(&mapping->user, &mapping->security_context);
-	mapping->settings = NewGUCNestLevel();
-	set_config_option("search_path", capture->search_path, PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
-
-	mapping->source = source;
-	mapping->estate = CreateExecutorState();
-	mapping->change =
-		ExecInitExtraTupleSlot(mapping->estate, RelationGetDescr(log), &TTSOpsVirtual);
-	prepare_projection(mapping, capture->view);
-	act_as(mapping, source->rd_rel->relowner);
-	return mapping;
+	return conversions[place] == DROPPED && strchr(conversions, ROUTING_KEY) != NULL;
 }
 
 static bool
-view_fits(TupleDesc view, TupleDesc copy)
+column_fits(const Mapping *mapping, int place, TupleDesc copied, int new_place)
 {
-	int place = 0;
+	Oid own_type = TupleDescAttr(RelationGetDescr(mapping->source), place)->atttypid;
+	Oid old_type = mapping->types[place];
+	Oid new_type = TupleDescAttr(copied, new_place)->atttypid;
 
-	for (int i = 0; i < copy->natts; i++)
+	switch ((Conversion) mapping->copied->conversions[place])
 	{
-		Oid wanted = TupleDescAttr(copy, i)->atttypid;
-		Oid given;
-
-		if (TupleDescAttr(copy, i)->attisdropped)
-			continue;
-		given = place < view->natts ? TupleDescAttr(view, place++)->atttypid : InvalidOid;
-		if (given != wanted && given != getBaseType(wanted))
-			return false;
+		case DROPPED:
+		case UNCHANGED:
+			return new_type == own_type;
+		case ROUTING_KEY:
+			return new_type == own_type && (old_type == UUIDOID || old_type == INT8OID);
+		case WIDENED:
+			return new_type == INT8OID && lookup_type(old_type) == INT8OID;
+		case PARSED:
+			return new_type == UUIDOID && is_text_type(old_type);
+		case DERIVED_KEY:
+			return new_type == UUIDOID && mapping->keys != NULL &&
+				   TupleDescAttr(copied, copied->natts - 1)->atttypid == old_type;
+		case LINK:
+		case REQUIRED_LINK:
+			return getBaseType(new_type) == UUIDOID && mapping->keys != NULL &&
+				   can_link(old_type, mapping->keys->key_type);
 	}
-	return place == view->natts - 1;
+	return false;
 }
 
-static Copy *
-open_copy(Mapping *mapping, Oid relid)
+/* A type can change without a rewrite, and a value of the wrong one could be read past its end. */
+static bool
+copy_fits(const Mapping *mapping, Relation copy)
 {
-	TupleTableSlot *mapped = mapping->projection->pi_state.resultslot;
-	MemoryContext caller;
-	ListCell *cell;
-	Copy *copy;
+	bool keeps_old_key = strchr(mapping->copied->conversions, DERIVED_KEY) != NULL;
+	int count = RelationGetNumberOfAttributes(copy) - (keeps_old_key ? 1 : 0);
+	int next = 0;
 
-	foreach (cell, mapping->copies)
+	for (int i = 0; i < RelationGetNumberOfAttributes(mapping->source); i++)
 	{
-		if (RelationGetRelid(((Copy *) lfirst(cell))->table) == relid)
-			return lfirst(cell);
+		if (is_left_out(mapping, i))
+			continue;
+		if (next >= count || !column_fits(mapping, i, RelationGetDescr(copy), next++))
+			return false;
 	}
-
-	caller = MemoryContextSwitchTo(mapping->estate->es_query_cxt);
-	copy = palloc0(sizeof(Copy));
-	copy->table = open_own_table(relid, RowExclusiveLock);
-	if (copy->table->rd_rel->relrewrite != RelationGetRelid(mapping->source) ||
-		copy->table->rd_rel->relowner != mapping->source->rd_rel->relowner ||
-		!view_fits(mapped->tts_tupleDescriptor, RelationGetDescr(copy->table)) ||
-		(mapping->copies != NIL &&
-		 !has_same_row_form(copy->table, ((Copy *) linitial(mapping->copies))->table)))
-		report_outdated(mapping->source);
-	/* In front, since the next row is likely to go there too. */
-	mapping->copies = lcons(copy, mapping->copies);
-	MemoryContextSwitchTo(caller);
-	return copy;
+	return next == count && copy->rd_rel->relowner == mapping->source->rd_rel->relowner;
 }
 
 Copy *
-map_change(Mapping *mapping)
+open_copy(Mapping *mapping, int place)
 {
-	TupleTableSlot *volatile mapped = NULL;
+	Copy *copy = &mapping->copies[place];
 
-	CHECK_FOR_INTERRUPTS();
-	ResetExprContext(mapping->projection->pi_exprContext);
-	act_as(mapping, mapping->view_owner);
-	mapping_context = mapping->projection->pi_exprContext;
-	PG_TRY();
-	{
-		mapped = ExecProject(mapping->projection);
-	}
-	PG_FINALLY();
-	{
-		mapping_context = NULL;
-	}
-	PG_END_TRY();
-	act_as(mapping, mapping->source->rd_rel->relowner);
-
-	if (mapped->tts_isnull[mapped->tts_nvalid - 1])
+	if (copy->table != NULL)
+		return copy;
+	copy->place = place;
+	copy->table = try_relation_open(list_nth_oid(mapping->copied->copies, place), RowExclusiveLock);
+	if (copy->table == NULL || !copy_fits(mapping, copy->table))
 		report_outdated(mapping->source);
-	return open_copy(mapping, DatumGetObjectId(mapped->tts_values[mapped->tts_nvalid - 1]));
+	return copy;
+}
+
+Mapping *
+begin_mapping(const RewritePlan *plan, const CopiedTable *copied, Relation source,
+			  Snapshot snapshot)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "timeid mapping", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Mapping *mapping = palloc0(sizeof(Mapping));
+	TupleDesc columns = RelationGetDescr(source);
+
+	if (is_abandoned(copied, source))
+		report_outdated(source);
+	mapping->copied = copied;
+	mapping->source = source;
+	mapping->context = context;
+	mapping->caller = caller;
+	mapping->row_context = AllocSetContextCreate(context, "timeid row", ALLOCSET_DEFAULT_SIZES);
+	mapping->types = palloc0(columns->natts * sizeof(Oid));
+	for (int i = 0; i < columns->natts; i++)
+	{
+		if (copied->conversions[i] != DROPPED && copied->conversions[i] != UNCHANGED)
+			mapping->types[i] = getBaseType(TupleDescAttr(columns, i)->atttypid);
+	}
+	if (plan->scheme != NULL)
+		mapping->keys = open_key_times(plan, snapshot);
+	mapping->copies = palloc0(list_length(copied->copies) * sizeof(Copy));
+	mapping->row = MakeSingleTupleTableSlot(
+		RelationGetDescr(open_copy(mapping, list_length(copied->copies) - 1)->table),
+		&TTSOpsVirtual);
+
+	GetUserIdAndSecContext(&mapping->user, &mapping->security_context);
+	SetUserIdAndSecContext(source->rd_rel->relowner,
+						   mapping->security_context | SECURITY_RESTRICTED_OPERATION);
+	mapping->settings = NewGUCNestLevel();
+	set_for_now("search_path", plan->search_path);
+	return mapping;
 }
 
 void
-store_mapped_row(const Mapping *mapping, const Copy *copy, TupleTableSlot *row)
+next_row(Mapping *mapping)
 {
-	const TupleTableSlot *mapped = mapping->projection->pi_state.resultslot;
-	TupleDesc columns = RelationGetDescr(copy->table);
-	int place = 0;
+	CHECK_FOR_INTERRUPTS();
+	MemoryContextSwitchTo(mapping->row_context);
+	MemoryContextReset(mapping->row_context);
+}
 
-	ExecClearTuple(row);
-	for (int i = 0; i < columns->natts; i++)
+/* Bounds are compared as bytes, which puts a negative number past them all. */
+static int
+place_of_key(const CopiedTable *copied, Datum key, Oid type)
+{
+	uint64 number = type == INT8OID ? pg_hton64(DatumGetInt64(key)) : 0;
+	const void *bytes = type == INT8OID ? (void *) &number : DatumGetUUIDP(key)->data;
+	size_t size = type == INT8OID ? sizeof(number) : UUID_LEN;
+	size_t passed = 0;
+	size_t end = VARSIZE_ANY_EXHDR(copied->bounds) / size;
+
+	while (passed < end)
 	{
-		Form_pg_attribute column = TupleDescAttr(columns, i);
+		size_t middle = (passed + end) / 2;
 
-		row->tts_values[i] = column->attisdropped ? (Datum) 0 : mapped->tts_values[place];
-		row->tts_isnull[i] = column->attisdropped || mapped->tts_isnull[place++];
-		if (row->tts_isnull[i] && column->attnotnull)
-			ereport(ERROR,
-					(errcode(ERRCODE_NOT_NULL_VIOLATION),
-					 errmsg("column \"%s\" of \"%s\" would be NULL", NameStr(column->attname),
-							RelationGetRelationName(mapping->source))));
+		if (memcmp(VARDATA_ANY(copied->bounds) + middle * size, bytes, size) <= 0)
+			passed = middle + 1;
+		else
+			end = middle;
 	}
-	ExecStoreVirtualTuple(row);
+	return passed % 2 == 1 ? (int) (passed / 2) : list_length(copied->copies) - 1;
+}
+
+static Datum
+map_link(const Mapping *mapping, int place, Datum value, Purpose purpose)
+{
+	bool is_required = mapping->copied->conversions[place] == REQUIRED_LINK;
+	OldKey key = old_key(value, mapping->types[place], mapping->keys->key_type);
+	Datum link;
+
+	if (find_new_key(mapping->keys, &key, &link))
+		return link;
+	if (purpose == TO_STORE)
+		note_missing_key(mapping->keys, &key, is_required);
+	else if (purpose == TO_COMPARE && is_required)
+		report_missing_key(mapping->keys, &key, mapping->source, (AttrNumber) (place + 1));
+	return dangling_link(&key, mapping->keys->key_type);
+}
+
+static Datum
+map_value(const Mapping *mapping, const TupleTableSlot *row, int place, Purpose purpose)
+{
+	Datum value = row->tts_values[place];
+
+	switch ((Conversion) mapping->copied->conversions[place])
+	{
+		case WIDENED:
+			return widened(value, mapping->types[place]);
+		case PARSED:
+			return parsed_key(value, mapping->types[place]);
+		case DERIVED_KEY:
+			return new_key_of_row(mapping->keys, row);
+		case LINK:
+		case REQUIRED_LINK:
+			return map_link(mapping, place, value, purpose);
+		default:
+			return value;
+	}
+}
+
+Copy *
+map_row(Mapping *mapping, TupleTableSlot *row, Purpose purpose)
+{
+	TupleTableSlot *mapped = ExecClearTuple(mapping->row);
+	TupleDesc columns = mapped->tts_tupleDescriptor;
+	int place = list_length(mapping->copied->copies) - 1;
+	int next = 0;
+
+	slot_getallattrs(row);
+	for (int i = 0; i < row->tts_tupleDescriptor->natts; i++)
+	{
+		Conversion conversion = mapping->copied->conversions[i];
+		bool is_null = row->tts_isnull[i] || conversion == DROPPED;
+
+		if (is_left_out(mapping, i))
+			continue;
+		if (is_null && TupleDescAttr(columns, next)->attnotnull)
+			report_outdated(mapping->source);
+		mapped->tts_values[next] = is_null ? (Datum) 0 : map_value(mapping, row, i, purpose);
+		mapped->tts_isnull[next++] = is_null;
+
+		if (conversion == ROUTING_KEY && !is_null)
+			place = place_of_key(mapping->copied, row->tts_values[i], mapping->types[i]);
+		else if (conversion == DERIVED_KEY)
+		{
+			mapped->tts_values[columns->natts - 1] = row->tts_values[i];
+			mapped->tts_isnull[columns->natts - 1] = is_null;
+		}
+	}
+	ExecStoreVirtualTuple(mapped);
+	return open_copy(mapping, place);
 }
 
 void
 end_mapping(Mapping *mapping)
 {
-	ListCell *cell;
-
-	foreach (cell, mapping->copies)
+	MemoryContextSwitchTo(mapping->context);
+	ExecDropSingleTupleTableSlot(mapping->row);
+	for (int i = 0; i < list_length(mapping->copied->copies); i++)
 	{
-		Copy *copy = lfirst(cell);
+		Copy *copy = &mapping->copies[i];
 
 		if (copy->finder != NULL)
 			end_key_scan(copy->finder);
 		if (copy->writer != NULL)
 			end_writing(copy->writer);
-		relation_close(copy->table, NoLock);
+		if (copy->table != NULL)
+			relation_close(copy->table, NoLock);
 	}
-	ExecResetTupleTable(mapping->estate->es_tupleTable, false);
-	FreeExecutorState(mapping->estate);
+	if (mapping->keys != NULL)
+		close_key_times(mapping->keys);
 	AtEOXact_GUC(false, mapping->settings);
 	SetUserIdAndSecContext(mapping->user, mapping->security_context);
+	MemoryContextSwitchTo(mapping->caller);
+	MemoryContextDelete(mapping->context);
 }

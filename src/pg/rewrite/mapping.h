@@ -1,68 +1,74 @@
-/*
- * Turns the rows of a table into rows of its copies.
- *
- * What they become is defined by a view on the log: its columns are those of a copy, and then the
- * copy that the row belongs in. Only its select list is used, one row at a time.
- */
+/* Turns the rows of a table into rows of its copies. */
 #ifndef TIMEID_PG_REWRITE_MAPPING_H
 #define TIMEID_PG_REWRITE_MAPPING_H
 
-#include "nodes/execnodes.h"
-
-#include "pg/rewrite/log.h"
-#include "pg/support/errors.h"
+#include "pg/migration/key_times.h"
+#include "pg/rewrite/plan.h"
 #include "pg/support/key_scan.h"
 #include "pg/support/row_writer.h"
 
-/* The arguments of the trigger on a table that is being rewritten. */
-typedef struct Capture
+typedef enum Conversion
 {
-	Oid logs[LOG_COUNT];
-	Oid view;
-	char *search_path; /* for the functions in the table's indexes */
-	bool follows;      /* writers change the copies themselves */
-} Capture;
+	DROPPED = '-',
+	UNCHANGED = '=',
+	ROUTING_KEY = 'b', /* unchanged; with the bounds, it chooses the copy */
+	WIDENED = 'w',
+	PARSED = 'p',      /* the text of a UUID or a ULID */
+	DERIVED_KEY = 'k', /* its old value goes into a column that is added at the end */
+	LINK = 'l',
+	REQUIRED_LINK = 'r',
+} Conversion;
+
+/* Why a row is mapped, which matters for a link that leads to no row. */
+typedef enum Purpose
+{
+	TO_STORE,
+	TO_FIND,
+	TO_COMPARE,
+} Purpose;
 
 typedef struct Copy
 {
+	int place;
 	Relation table;
 	/* NULL until they are needed: */
-	struct BulkInsertStateData *bulk_state;
 	RowWriter *writer;
 	KeyScan *finder;
+	uint64 last_found; /* the hash of the row at which the finder stands, if there is no key */
 } Copy;
 
 typedef struct Mapping
 {
+	const CopiedTable *copied;
 	Relation source;
-	EState *estate;
-	TupleTableSlot *change; /* of the log's form, for the caller to fill */
-	ProjectionInfo *projection;
-	Oid view_owner;
-	List *copies;
+	Oid *types; /* of its columns, under any domains */
+	KeyTimes *keys;
+	Copy *copies;
+	TupleTableSlot *row;       /* the one that was mapped last */
+	MemoryContext context;     /* lasts as long as the mapping */
+	MemoryContext row_context; /* the current one, which next_row() resets */
 	/* To be put back: */
+	MemoryContext caller;
 	Oid user;
 	int security_context;
 	int settings;
 } Mapping;
 
-/* False if the table has no such trigger. */
-extern bool find_capture(Relation source, Capture *capture);
+/* True for good, once the table has been rewritten, or has gained or lost a column. */
+extern bool is_abandoned(const CopiedTable *copied, Relation source);
 
-extern raises void report_outdated(Relation source);
+/* Until it ends, this backend acts as the table's owner. Links are followed under `snapshot`. */
+extern Mapping *begin_mapping(const RewritePlan *plan, const CopiedTable *copied, Relation source,
+							  Snapshot snapshot);
 
-/* The log must fit. Until the mapping ends, this backend acts as the table's owner. */
-extern Mapping *begin_mapping(Relation source, const Capture *capture, Relation log);
+/* Frees what was allocated for the row before. */
+extern void next_row(Mapping *mapping);
 
-/* Maps `change`, and returns its copy. It frees the row that it mapped before. */
-extern Copy *map_change(Mapping *mapping);
+/* Fills `mapping->row`, and returns the copy that it belongs in. */
+extern Copy *map_row(Mapping *mapping, TupleTableSlot *row, Purpose purpose);
 
-/* Fills a slot of the copy's form with the row that was just mapped. */
-extern void store_mapped_row(const Mapping *mapping, const Copy *copy, TupleTableSlot *row);
+extern Copy *open_copy(Mapping *mapping, int place);
 
 extern void end_mapping(Mapping *mapping);
-
-/* While a row is being mapped: functions in the view can keep things open until this shuts down. */
-extern ExprContext *mapping_context;
 
 #endif

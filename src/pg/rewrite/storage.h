@@ -1,9 +1,11 @@
+/* Gives tables the files of their copies, much as CLUSTER ends. */
 #ifndef TIMEID_PG_REWRITE_STORAGE_H
 #define TIMEID_PG_REWRITE_STORAGE_H
 
-#include "utils/relcache.h"
+/* As TRUNCATE does, but unseen by triggers and subscribers. */
+extern void give_empty_storage(Oid table);
 
-/* As TRUNCATE does, but unseen by triggers and subscribers. Needs an AccessExclusiveLock. */
-extern void give_empty_storage(Relation table);
+/* The table must be empty. It checks that the files will be read rightly. */
+extern void take_storage(Oid table, Oid copy);
 
 #endif

@@ -15,7 +15,7 @@
 #include "utils/rel.h"
 
 #include "pg/snowflake/fence_sequence.h"
-#include "pg/support/compat.h"
+#include "pg/support/compat_storage.h"
 #include "pg/support/members.h"
 
 void

@@ -136,7 +136,7 @@ write_lease(Leases *leases, int id, TimestampTz expires_at)
 							writer->slot, true);
 	if (!ItemPointerIsValid(&leases->rows[id]))
 		insert_row(writer);
-	else if (!replace_row(writer, &leases->rows[id]))
+	else if (!replace_row(writer, &leases->rows[id], true))
 		elog(ERROR, "the lease on worker id %d was changed by other means", id);
 	end_writing(writer);
 	CommandCounterIncrement();

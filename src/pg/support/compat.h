@@ -1,4 +1,4 @@
-/* What differs between server versions. See also compat_planner.h and compat_segment.h. */
+/* What differs between server versions. See also the other compat_*.h. */
 #ifndef TIMEID_PG_SUPPORT_COMPAT_H
 #define TIMEID_PG_SUPPORT_COMPAT_H
 
@@ -43,38 +43,12 @@ extern uint32 local_transaction_id(void);
 extern void init_named_lock(LWLock *lock, const char *name);
 extern void register_lock_name(const LWLock *lock, const char *name);
 
-/* Whether a rollback would discard what is written to the relation, with its file. */
-extern bool has_uncommitted_storage(Relation relation);
-
 /* These convert as the comparison operators do: what is out of range becomes infinite. */
 extern TimestampTz timestamp_as_timestamptz(Timestamp timestamp);
 extern TimestampTz date_as_timestamptz(DateADT date);
 
-extern void insert_index_entries(ResultRelInfo *target, EState *estate, TupleTableSlot *row);
-
-/* Replaces the row at `old`, in the indexes too. False if another transaction got there first. */
-extern bool update_row(ResultRelInfo *target, EState *estate, ItemPointer old, TupleTableSlot *row);
-
-/* False if another transaction has removed the row, or is about to. */
-extern bool delete_row_without_waiting(Relation table, ItemPointer row);
-
 extern IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot,
 									  int key_count);
-
-/* Whether the server takes for granted that the column is not NULL in any stored row. */
-extern bool is_never_null(TupleDesc columns, int place);
-
-extern bool nulls_are_distinct(Relation index);
-
-/* Gives the relation a new, empty file. The old one is removed at the commit. */
-extern void set_new_file(Relation relation);
-
-extern void rebuild_indexes(Oid table, int flags);
-
-/* Tells the relcache that `copy` now has a file of this transaction, and `table` the copy's. */
-extern void note_exchanged_files(Relation table, Relation copy);
-
-extern void copy_size_statistics(Form_pg_class to, const FormData_pg_class *from);
 
 /* The expression behind a column of PostgreSQL 18's grouping step; else NULL. */
 extern Node *grouped_expression(const RangeTblEntry *entry, AttrNumber column);

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/relscan.h"
 #include "access/tableam.h"
 #include "catalog/pg_am.h"
 #include "utils/lsyscache.h"
@@ -24,10 +25,9 @@ init_key(KeyScan *scan, int column, Oid type)
 }
 
 KeyScan *
-begin_key_scan(Relation table, Oid index, Oid type, Snapshot snapshot)
+begin_key_scan(Relation table, Oid index, int key_count, Oid type, Snapshot snapshot)
 {
 	KeyScan *scan = palloc(sizeof(KeyScan));
-	int key_count;
 
 	scan->index = index_open(index, AccessShareLock);
 	if (scan->index->rd_index->indrelid != RelationGetRelid(table) ||
@@ -35,7 +35,8 @@ begin_key_scan(Relation table, Oid index, Oid type, Snapshot snapshot)
 		elog(ERROR, "index \"%s\" is not a valid B-tree on \"%s\"",
 			 RelationGetRelationName(scan->index), RelationGetRelationName(table));
 
-	key_count = IndexRelationGetNumberOfKeyAttributes(scan->index);
+	if (key_count == WHOLE_KEY)
+		key_count = IndexRelationGetNumberOfKeyAttributes(scan->index);
 	for (int i = 0; i < key_count; i++)
 		init_key(scan, i, i == 0 ? type : InvalidOid);
 	scan->scan = begin_index_scan(table, scan->index, snapshot, key_count);
@@ -46,7 +47,7 @@ begin_key_scan(Relation table, Oid index, Oid type, Snapshot snapshot)
 void
 look_for_key(KeyScan *scan, const Datum *values)
 {
-	int key_count = IndexRelationGetNumberOfKeyAttributes(scan->index);
+	int key_count = scan->scan->numberOfKeys;
 	/* What an index scan allocates, it keeps. */
 	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(scan));
 
@@ -75,11 +76,4 @@ end_key_scan(KeyScan *scan)
 	index_endscan(scan->scan);
 	index_close(scan->index, NoLock);
 	pfree(scan);
-}
-
-Oid
-key_index_of(Relation table)
-{
-	return get_relname_relid(psprintf("%s_key", RelationGetRelationName(table)),
-							 RelationGetNamespace(table));
 }

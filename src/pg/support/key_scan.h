@@ -5,6 +5,8 @@
 #include "access/genam.h"
 #include "executor/tuptable.h"
 
+#define WHOLE_KEY 0
+
 typedef struct KeyScan
 {
 	Relation index;
@@ -14,16 +16,14 @@ typedef struct KeyScan
 } KeyScan;
 
 /* `type` is that of the first value to look for; InvalidOid means the column's own. */
-extern KeyScan *begin_key_scan(Relation table, Oid index, Oid type, Snapshot snapshot);
+extern KeyScan *begin_key_scan(Relation table, Oid index, int key_count, Oid type,
+							   Snapshot snapshot);
 
-/* Starts again, with one value for each key column. None may be NULL. */
+/* Starts again, with one value for each of those columns. None may be NULL. */
 extern void look_for_key(KeyScan *scan, const Datum *values);
 
 extern bool find_next_row(KeyScan *scan);
 
 extern void end_key_scan(KeyScan *scan);
-
-/* The index that is named for its table, with "_key" added; InvalidOid if there is none. */
-extern Oid key_index_of(Relation table);
 
 #endif

@@ -9,6 +9,7 @@ typedef struct RowWriter
 	TupleTableSlot *slot; /* for the caller to fill */
 	EState *estate;
 	ResultRelInfo *target;
+	List *unchecked; /* index entries that may have a duplicate */
 } RowWriter;
 
 extern RowWriter *begin_writing(Relation table);
@@ -16,8 +17,11 @@ extern RowWriter *begin_writing(Relation table);
 extern void insert_row(RowWriter *writer);
 
 /* False if another transaction got there first. */
-extern bool replace_row(RowWriter *writer, ItemPointer old);
+extern bool replace_row(RowWriter *writer, ItemPointer old, bool waits);
 
+extern IndexInfo *index_info(const RowWriter *writer, Relation index);
+
+/* Only this checks the unique indexes, so rows can be written in any order. */
 extern void end_writing(RowWriter *writer);
 
 #endif

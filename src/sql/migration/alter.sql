@@ -44,7 +44,7 @@ AS $$
                 AND to_regclass(_timeid.name_in_schema_of(m.tbl, usual)) IS NULL
             THEN usual ELSE _timeid.clip(usual, 54) || '_' || left(_timeid.digest(usual), 8) END,
                 m.tbl, name)
-    ] || _timeid.grants_sql(m.tbl::text, attacl, name), rank => 1)
+    ] || _timeid.column_grants_sql(m.tbl, name, attacl), rank => 1)
     FROM pg_class JOIN pg_attribute ON (attrelid, attnum) = (oid, (m.key).attnum),
          _timeid.old_key_name(m) name, format('%s_%s_key', relname, name) usual
     WHERE oid = m.tbl AND m.derives_keys
@@ -59,11 +59,15 @@ AS $$
         FROM unnest(m.columns) c, _timeid.sequences_of(rel, attnum)
     )
     -- The key's is no longer used once it has another default.
-    SELECT DISTINCT _timeid.new_action(
-        'alter', object, ARRAY[format('ALTER SEQUENCE %s AS bigint', sequence)], ARRAY[sequence],
-        rank => 2)
-    FROM sequences JOIN pg_sequence ON seqrelid = sequence
-    WHERE m.keeps_values AND seqtypid <> m.new_type
+    SELECT DISTINCT _timeid.new_action('alter', object, ARRAY[
+        format('ALTER SEQUENCE %s AS bigint%s', sequence, new_limit)], ARRAY[sequence], rank => 2)
+    FROM sequences JOIN pg_sequence ON seqrelid = sequence, LATERAL (
+        -- Modelling tools spell out the limit of the old type.
+        SELECT CASE WHEN seqcycle THEN NULL
+                    WHEN seqincrement > 0 AND seqmax IN (32767, 2147483647) THEN ' NO MAXVALUE'
+                    WHEN seqincrement < 0 AND seqmin IN (-32768, -2147483648) THEN ' NO MINVALUE'
+               END) limits (new_limit)
+    WHERE m.keeps_values AND (seqtypid <> m.new_type OR new_limit IS NOT NULL)
         AND (m.scheme = 'widen' OR NOT is_key AND tie <> 'default')
     UNION ALL
     SELECT _timeid.new_action('drop', object, ARRAY[
@@ -119,8 +123,10 @@ AS $$
         format('SELECT _timeid.load_index_expressions(%L)', m.tbl),
         format('CALL _timeid.move_default(%L, %L, %s)', rel, name, _timeid.quote(CASE
             WHEN m.derives_keys THEN format('coalesce((SELECT %I FROM ONLY %s WHERE %I = %s), %s)',
-                (m.key).name, m.tbl, _timeid.old_key_name(m), old, _timeid.dangling_sql(m, old))
-            ELSE _timeid.new_value_sql(m, m.key, old) END))])
+                (m.key).name, m.tbl, _timeid.old_key_name(m), old,
+                format('_timeid.dangling_link(%s)', old))
+            ELSE format('CASE length(%1$s) WHEN 26 THEN _timeid.ulid_decode(%1$s) '
+                        'ELSE %1$s::uuid END', old || '::text') END))])
     FROM defaults WHERE NOT is_key AND is_constant AND expression !~ '^NULL'
 $$;
 COMMENT ON FUNCTION _timeid.default_actions IS

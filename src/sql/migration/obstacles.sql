@@ -81,38 +81,6 @@ CREATE FUNCTION _timeid.unsafe_use(definition pg_node_tree, rel regclass, moved_
 COMMENT ON FUNCTION _timeid.unsafe_use IS
     'Internal: how new values would change its meaning, if they would';
 
-CREATE FUNCTION _timeid.stored_expressions(d _timeid.dependent)
-    RETURNS TABLE (tree pg_node_tree, rel oid, is_index_key boolean)
-    LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RETURN QUERY
-    SELECT part, ev_class, false
-    FROM pg_rewrite, LATERAL (VALUES (ev_action), (ev_qual)) parts (part)
-    WHERE (tableoid, oid) = (d.catalog, d.oid)
-        OR (d.catalog, ev_class, rulename) = ('pg_class'::regclass, d.oid, '_RETURN')
-    UNION ALL
-    SELECT part, polrelid, false
-    FROM pg_policy, LATERAL (VALUES (polqual), (polwithcheck)) parts (part)
-    WHERE (tableoid, oid) = (d.catalog, d.oid)
-    UNION ALL
-    SELECT tgqual, tgrelid, false FROM pg_trigger WHERE (tableoid, oid) = (d.catalog, d.oid)
-    UNION ALL
-    SELECT conbin, conrelid, false FROM pg_constraint WHERE (tableoid, oid) = (d.catalog, d.oid)
-    UNION ALL
-    SELECT part, indrelid, is_key
-    FROM pg_index, LATERAL (VALUES (indexprs, true), (indpred, false)) parts (part, is_key)
-    WHERE (d.catalog, indexrelid) = ('pg_class'::regclass, d.oid);
-
-    -- Only from 14 on can a function depend on a column, and have such a body.
-    IF d.catalog = 'pg_proc'::regclass
-        AND current_setting('server_version_num')::integer >= 140000 THEN
-        RETURN QUERY SELECT prosqlbody, 0::oid, false FROM pg_proc WHERE oid = d.oid;
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION _timeid.stored_expressions IS 'Internal: the parsed parts of a definition';
-
 CREATE FUNCTION _timeid.copies_whole_rows(source text, tables text[]) RETURNS boolean
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -144,9 +112,18 @@ AS $$
                             'Drop it, migrate, and create it again for the new ids')
     FROM (SELECT array_agg(rel::oid), array_agg(attnum)
           FROM unnest(m.columns)) moved (rels, attnums),
-         unnest(dependents) d, _timeid.stored_expressions(d),
-         _timeid.unsafe_use(tree, rel, rels, attnums, is_index_key) use
+         unnest(dependents) d, _timeid.stored_expressions(catalog, oid),
+         _timeid.unsafe_use(tree, rel, rels, attnums, field = 'indexprs') use
     WHERE use IS NOT NULL
+    UNION ALL
+    SELECT _timeid.obstacle(
+        pg_describe_object(catalog, oid, 0),
+        format('tests a whole row, and the row will gain the column %I', _timeid.old_key_name(m)),
+        'Name the columns in it first')
+    FROM (SELECT 'pg_class'::regclass, indexrelid FROM pg_index WHERE indrelid = m.tbl
+          UNION ALL SELECT tableoid, oid FROM pg_constraint WHERE conrelid = m.tbl
+          UNION ALL SELECT tableoid, oid FROM pg_policy WHERE polrelid = m.tbl) own (catalog, oid)
+    WHERE m.derives_keys AND 'a test of a whole row' IN (SELECT _timeid.parts_of(catalog, oid))
     UNION ALL
     SELECT _timeid.obstacle(
         'table ' || rel,

@@ -49,12 +49,9 @@ CREATE FUNCTION @extschema@.timeid_migration_undo_plan(tbl regclass)
     RETURNS TABLE (step integer, purpose text, statement text)
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 1, CASE WHEN afterwards IS NULL THEN 'remove all that the migration has added'
-                   ELSE 'forget the steps that remain after the swap' END, statement
-    FROM _timeid.read_state($1), coalesce(
-        CASE WHEN view IS NOT NULL THEN format('CALL _timeid.undo(%L)', $1) END,
-        _timeid.twin_removal_sql($1)) statement
-    WHERE statement IS NOT NULL
+    SELECT 1, CASE phase WHEN 's' THEN 'forget the steps that remain after the swap'
+                   ELSE 'remove all that the migration has added' END, _timeid.step_sql($1, 'undo')
+    FROM _timeid.read_state($1) WHERE _timeid.plan_schema($1) IS NOT NULL
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_migration_undo_plan(regclass) IS
     'The statement that backs out of a plan before its swap';

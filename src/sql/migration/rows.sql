@@ -20,8 +20,12 @@ BEGIN
     ELSIF generator ~ '(uuidv7|gen_random_uuid_v7|uuidv7_next)\(\)$'
         AND NOT row_security_active(m.tbl) THEN
         PERFORM _timeid.load_index_expressions(m.tbl);
-        EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I))',
-                       m.tbl, (m.key).name) INTO is_migrated;
+        EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I)%s)',
+                       m.tbl, (m.key).name,
+                       -- Clients may have chosen other keys since the swap.
+                       (SELECT format(' AND %I IS NOT NULL', attname) FROM pg_attribute
+                        WHERE (attrelid, attname) = (m.tbl, _timeid.old_key_name(m))))
+            INTO is_migrated;
     END IF;
     RETURN is_migrated;
 END

@@ -49,7 +49,6 @@ AS $$
             AND NOT attisdropped,
              _timeid.base_type(atttypid) type
         WHERE relnamespace IN (SELECT _timeid.users_schemas()) AND relkind IN ('r', 'p')
-            AND relname !~ '^timeid_'
             AND (attname ~* 'ids?$' OR atttypid = 'uuid'::regtype
                  OR attname IN (SELECT name FROM unnest(m.columns)))
             -- What has room for the new ids, and keeps the old ones, needs nothing.

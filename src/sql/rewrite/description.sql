@@ -3,13 +3,8 @@
 
 CREATE TYPE _timeid.stage AS ENUM (
     'obstacle',
-    -- In the first step, once writers are locked out.
-    'capture',
-    -- Before the log is applied. Each statement returns how many rows of the copies it changed,
-    -- and is passed whether writers are locked out.
-    'repair',
-    -- The swap: first with the old rows, then with none, and last with the new ones.
-    'check', 'drop', 'alter', 'create', 'annotate', 'finish',
+    -- The swap: first with no rows, and then with the new ones.
+    'drop', 'alter', 'create', 'annotate', 'verify', 'finish',
     -- Steps of their own, after the swap.
     'afterwards');
 COMMENT ON TYPE _timeid.stage IS 'Internal: the parts of a rewrite, in order';
@@ -19,30 +14,51 @@ CREATE TYPE _timeid.action AS (
     rank integer,      -- the order within the stage
     object text,       -- what it deals with; for 'afterwards', the purpose of the step
     locks regclass[],
-    statements text[]  -- NULLs are left out; for an obstacle, the sentence that says why
+    statements text[], -- NULLs are left out; for an obstacle, the sentence that says why
+    schemas text       -- to search for the operators that its definition cannot qualify
 );
 COMMENT ON TYPE _timeid.action IS 'Internal: something to be done or said';
 
 CREATE TYPE _timeid.copied_table AS (
     source regclass,
-    columns text[],  -- the new row, as expressions on log_columns(source)
-    targets text[],  -- the tables that get the rows at the swap, which may make them
-    routing text     -- an expression for the row's place in targets
+    conversions text,  -- a letter for each column, which src/pg/rewrite/mapping.h explains
+    bounds bytea,      -- two keys for each target but the last, in their binary form
+    targets text[]     -- the tables that get the rows at the swap, which may make them
 );
 COMMENT ON TYPE _timeid.copied_table IS 'Internal: what becomes of the rows of one table';
 
+CREATE TYPE _timeid.dependent AS (
+    catalog regclass,
+    oid oid,
+    part integer,   -- a column's number
+    depth integer,  -- greater than that of all it depends on
+    description text
+);
+COMMENT ON TYPE _timeid.dependent IS 'Internal: an object that would go with a column';
+
 CREATE TYPE _timeid.rewrite AS (
     tbl regclass,  -- the one that was asked for
+    name text,     -- its name, which the swap may give to another
+    request jsonb,
     tables _timeid.copied_table[],
     actions _timeid.action[],
-    summary text  -- what the swap does
+    summary text,  -- what the swap does
+    replayed _timeid.dependent[],  -- those that may have to be retyped
+    -- Only if new keys are derived:
+    scheme text,
+    key_column smallint,
+    time_column smallint
 );
 COMMENT ON TYPE _timeid.rewrite IS 'Internal: a planner''s description of a rewrite';
 
 CREATE FUNCTION _timeid.new_action(stage _timeid.stage, object text, statements text[],
                                    locks regclass[] DEFAULT '{}', rank integer DEFAULT 0)
     RETURNS _timeid.action LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
-    AS $$ BEGIN RETURN (stage, rank, object, locks, array_remove(statements, NULL)); END $$;
+AS $$
+BEGIN
+    RETURN (stage, rank, object, locks, array_remove(statements, NULL), NULL::text);
+END
+$$;
 COMMENT ON FUNCTION _timeid.new_action IS 'Internal: an action, from named parts';
 
 CREATE FUNCTION _timeid.obstacle(object text, reason text, remedy text) RETURNS _timeid.action
@@ -85,6 +101,9 @@ BEGIN
     EXECUTE format('SELECT * FROM _timeid.%I($1, $2)', 'describe_' || (request ->> 'planner'))
         INTO rewrite USING tbl, request;
     PERFORM _timeid.refuse(tbl, VARIADIC rewrite.actions);
+    rewrite.tbl := tbl;
+    rewrite.name := tbl;
+    rewrite.request := request;
     rewrite.actions := ARRAY(
         SELECT a FROM unnest(rewrite.actions) a WHERE statements <> '{}' OR locks <> '{}'
         ORDER BY stage, rank, object COLLATE "C", statements::text COLLATE "C");
@@ -106,25 +125,15 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.require_own_table IS 'Internal: raises an error for anything else';
 
-CREATE FUNCTION _timeid.log_columns(source regclass)
-    RETURNS TABLE (attnum smallint, name text, reference text)
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT attnum, 'c' || attnum, 't.c' || attnum FROM pg_attribute
-    WHERE attrelid = source AND attnum > 0 AND NOT attisdropped
-$$;
-COMMENT ON FUNCTION _timeid.log_columns IS
-    'Internal: what a log calls the columns, through any renaming';
-
-CREATE FUNCTION _timeid.script(rewrite _timeid.rewrite, first _timeid.stage, last _timeid.stage)
-    RETURNS text LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.script(rewrite _timeid.rewrite) RETURNS text
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT E'\n' || coalesce(string_agg(statement || E';\n', '' ORDER BY a.ordinality, place), '')
     FROM unnest(rewrite.actions) WITH ORDINALITY a,
          unnest(statements) WITH ORDINALITY s (statement, place)
-    WHERE stage BETWEEN first AND last
+    WHERE stage NOT IN ('verify', 'afterwards')
 $$;
-COMMENT ON FUNCTION _timeid.script IS 'Internal: the statements of some stages';
+COMMENT ON FUNCTION _timeid.script IS 'Internal: what the swap runs, for the user to read';
 
 CREATE FUNCTION _timeid.sources(rewrite _timeid.rewrite) RETURNS regclass[]
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp

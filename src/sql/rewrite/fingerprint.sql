@@ -13,94 +13,68 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.is_never_null IS 'Internal: whether every stored row has a value there';
 
-CREATE FUNCTION _timeid.form_fingerprint(rewrite _timeid.rewrite) RETURNS text
+CREATE FUNCTION _timeid.form_fingerprint(sources regclass[]) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT _timeid.digest(coalesce(string_agg(concat_ws(' ',
-        oid, relfilenode, relowner, _timeid.options_sql(oid), columns, routing,
+        source.oid, relfilenode, relowner,
         ARRAY(SELECT (attnum, atttypid, atttypmod, attcollation, _timeid.is_never_null(a))
-              FROM pg_attribute a WHERE attrelid = source AND attnum > 0 ORDER BY attnum),
+              FROM pg_attribute a WHERE attrelid = source.oid AND attnum > 0 ORDER BY attnum),
         ARRAY(SELECT concat_ws(' ', relam, reltablespace, reloptions,
                          to_jsonb(i) - '{indexrelid, indisclustered, indisreplident, indcheckxmin}'::text[])
-              FROM pg_index i JOIN pg_class ON oid = indexrelid WHERE indrelid = source ORDER BY 1)
-    ), ',' ORDER BY oid), ''))
-    FROM unnest(rewrite.tables) JOIN pg_class ON oid = source
+              FROM pg_index i JOIN pg_class ON oid = indexrelid
+              WHERE indrelid = source.oid ORDER BY 1)
+    ), ',' ORDER BY source.oid), ''))
+    FROM pg_class source WHERE oid = ANY (sources)
 $$;
-COMMENT ON FUNCTION _timeid.form_fingerprint IS
-    'Internal: of the tables, and what their rows become';
+COMMENT ON FUNCTION _timeid.form_fingerprint IS 'Internal: of the tables and their indexes';
 
-CREATE FUNCTION _timeid.fingerprint(rewrite _timeid.rewrite, prefix text) RETURNS text
+CREATE FUNCTION _timeid.fingerprint(tbl regclass) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT _timeid.digest(concat_ws(' ',
-        _timeid.form_fingerprint(rewrite),
-        ARRAY(SELECT (oid, relrewrite, relnatts) FROM _timeid.added_relations(prefix) ORDER BY oid),
-        -- xmin tells of a trigger that was disabled for a while.
-        ARRAY(SELECT (oid, xmin, tgenabled) FROM pg_trigger
-              WHERE tgrelid = ANY (_timeid.sources(rewrite))
-                  AND (starts_with(tgname, prefix) OR tgfoid = '_timeid.capture_change'::regproc)
-              ORDER BY oid)))
+    SELECT _timeid.digest(concat(_timeid.form_fingerprint(array_agg(source)),
+                                 array_agg(trigger_version ORDER BY source)))
+    FROM _timeid.captured_tables() WHERE plan_schema = _timeid.plan_schema(tbl)
 $$;
-COMMENT ON FUNCTION _timeid.fingerprint IS 'Internal: the same, with all that was added';
+COMMENT ON FUNCTION _timeid.fingerprint IS 'Internal: the same for a plan, with its triggers';
 
-CREATE FUNCTION _timeid.files_of_copies(prefix text, source regclass) RETURNS text
+CREATE FUNCTION _timeid.files_of(rels regclass[]) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT _timeid.digest(array_agg(pg_relation_filenode(copy))::text)
-    FROM unnest(_timeid.added_for(prefix, 'copy', source)) copy
+    SELECT _timeid.digest(ARRAY(SELECT pg_relation_filenode(unnest(rels)) ORDER BY 1)::text)
 $$;
-COMMENT ON FUNCTION _timeid.files_of_copies IS 'Internal: changes if one is truncated';
+COMMENT ON FUNCTION _timeid.files_of IS 'Internal: changes if one is truncated or rebuilt';
 
-CREATE FUNCTION _timeid.has_logged(prefix text, rewrite _timeid.rewrite, condition text)
-    RETURNS boolean
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET row_security = off
+CREATE FUNCTION _timeid.files_of_indexes(source regclass) RETURNS text
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT _timeid.files_of(array_agg(indexrelid)) FROM pg_index WHERE indrelid = source $$;
+COMMENT ON FUNCTION _timeid.files_of_indexes IS 'Internal: the same for a table''s indexes';
+
+CREATE FUNCTION _timeid.unfilled_sources(tbl regclass) RETURNS regclass[]
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    log regclass;
-    is_found boolean := false;
-BEGIN
-    FOR log IN SELECT unnest(_timeid.added_for(prefix, 'log', source))
-        FROM unnest(rewrite.tables) LOOP
-        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s WHERE %s)', log, condition)
-            INTO is_found;
-        EXIT WHEN is_found;
-    END LOOP;
-    RETURN is_found;
-END
+    SELECT ARRAY(SELECT source FROM _timeid.read_copied_tables(tbl)
+                 WHERE filled IS DISTINCT FROM _timeid.files_of(copies))
 $$;
-COMMENT ON FUNCTION _timeid.has_logged IS 'Internal: whether any log has such a change';
+COMMENT ON FUNCTION _timeid.unfilled_sources IS 'Internal: the tables that are yet to be copied';
 
-CREATE FUNCTION _timeid.is_current(state _timeid.rewrite_state, rewrite _timeid.rewrite)
-    RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.reindexed_sources(tbl regclass) RETURNS regclass[]
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-BEGIN
-    IF state.fingerprint IS DISTINCT FROM _timeid.fingerprint(rewrite, state.prefix) THEN
-        RETURN false;
-    END IF;
-    RETURN NOT _timeid.has_logged(state.prefix, rewrite, 'sign = 0') AND NOT EXISTS (
-        SELECT FROM jsonb_each_text(state.filled)
-        WHERE value IS DISTINCT FROM _timeid.files_of_copies(state.prefix, key::oid));
-END
+    SELECT ARRAY(SELECT source FROM _timeid.read_copied_tables(tbl)
+                 WHERE indexed <> _timeid.files_of_indexes(source))
 $$;
-COMMENT ON FUNCTION _timeid.is_current IS 'Internal: whether copies and logs add up to the tables';
+COMMENT ON FUNCTION _timeid.reindexed_sources IS
+    'Internal: the tables with an index that is newer than that of the copy';
 
-CREATE FUNCTION _timeid.resume(tbl regclass, state _timeid.rewrite_state) RETURNS _timeid.rewrite
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.is_current(rewrite _timeid.rewrite) RETURNS boolean
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    rewrite _timeid.rewrite;
-BEGIN
-    IF state.fingerprint IS NULL THEN
-        PERFORM _timeid.refuse_step(format('no migration of %s is under way', tbl));
-    END IF;
-    rewrite := _timeid.describe_rewrite(tbl, state.request);
-    IF NOT _timeid.is_current(state, rewrite) THEN
-        PERFORM _timeid.refuse_step(
-            format('%s or what depends on it has changed since it was copied', tbl));
-    END IF;
-    RETURN rewrite;
-END
+    SELECT fingerprint IS NOT DISTINCT FROM _timeid.fingerprint(rewrite.tbl)
+        AND request = rewrite.request
+        AND ARRAY(SELECT concat(source::oid, conversions) FROM unnest(rewrite.tables) ORDER BY 1)
+            = ARRAY(SELECT concat(source::oid, conversions)
+                    FROM _timeid.read_copied_tables(rewrite.tbl) ORDER BY 1)
+    FROM _timeid.read_state(rewrite.tbl)
 $$;
-COMMENT ON FUNCTION _timeid.resume IS
-    'Internal: the rewrite under way, or an error if it is outdated';
-
+COMMENT ON FUNCTION _timeid.is_current IS 'Internal: whether the plan under way is this rewrite';

@@ -3,6 +3,10 @@
 CREATE FUNCTION _timeid.table_obstacles(tbl regclass, rels regclass[]) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+    WITH captured AS MATERIALIZED (
+        SELECT source FROM _timeid.captured_tables()
+        WHERE plan_schema IS DISTINCT FROM _timeid.plan_schema(tbl)
+    )
     SELECT _timeid.obstacle('table ' || class.oid::regclass, reason, remedy)
     FROM pg_class class, LATERAL (
         SELECT 'is temporary', 'Change it with ALTER TABLE, which holds up nobody else'
@@ -23,11 +27,6 @@ AS $$
                'Migrate as a member of that role'
         WHERE NOT pg_has_role(relowner, 'USAGE')
         UNION ALL
-        SELECT format('needs a copy in schema %s', relnamespace::regnamespace),
-               format('Grant USAGE and CREATE on that schema to %s', relowner::regrole)
-        WHERE NOT (has_schema_privilege(relnamespace, 'CREATE')
-                   AND has_schema_privilege(relowner, relnamespace, 'USAGE'))
-        UNION ALL
         SELECT 'has row security that hides rows from you', 'Migrate as a role with BYPASSRLS'
         WHERE row_security_active(class.oid)
         UNION ALL
@@ -35,10 +34,14 @@ AS $$
                'Drop or reindex that first'
         FROM pg_index WHERE indrelid = class.oid AND NOT indisvalid AND relkind = 'r'
         UNION ALL
-        SELECT 'is being copied for the plan of a table that a foreign key ties it to', 'Finish or undo that one first'
-        FROM pg_trigger
-        WHERE (tgrelid, tgfoid) = (class.oid, '_timeid.capture_change'::regproc)
-            AND tgname IS DISTINCT FROM (_timeid.read_state(tbl)).prefix
+        SELECT 'is being copied for the plan of another table', 'Finish or undo that one first'
+        FROM captured WHERE source = class.oid
+        UNION ALL
+        SELECT format('has the index %s, which takes a whole row', indexrelid::regclass),
+               'Drop that, and create it again afterwards'
+        FROM pg_index
+        WHERE indrelid = class.oid AND num_nonnulls(indexprs, indpred) > 0
+            AND 'a whole row' IN (SELECT _timeid.parts_of('pg_class', indexrelid))
     ) reasons (reason, remedy)
     WHERE class.oid = ANY (rels)
 $$;

@@ -1,69 +1,65 @@
--- How far a rewrite has come. That is kept in the comment of a view, timeid_rewrite_ID, which
--- names the table and so follows it through renaming and dumps. All else that a rewrite adds has a
--- name that begins with the view's.
+-- How far a rewrite has come. Each plan has a schema, pg_timeid_ and the OID of its table, with
+-- tables of these four types. Only the C code reads or writes them, and it knows the columns' order.
 
-CREATE TYPE _timeid.rewrite_state AS (
-    tbl oid,
+CREATE TYPE _timeid.plan_state AS (
+    tbl regclass,
     request jsonb,
+    scheme text,
+    key_column smallint,
+    time_column smallint,
+    search_path text,
     fingerprint text,
-    filled jsonb,       -- for each source's OID, the files of its copies
-    follows boolean,    -- writers change the copies themselves
-    unseen_xid text,    -- changed the copies, and some snapshots may not see it yet
-    afterwards jsonb,   -- from the swap on: the steps that remain
-    -- Not stored:
-    view regclass,
-    prefix text
+    started timestamptz,
+    phase "char",      -- logging, following, ready or swapped
+    last_change xid8,  -- to the copies, by anyone but a writer
+    is_compared boolean,
+    afterwards jsonb,  -- from the swap on: the steps that remain
+    stops_pg_upgrade regproc
 );
-COMMENT ON TYPE _timeid.rewrite_state IS 'Internal: how far a rewrite has come';
+COMMENT ON TYPE _timeid.plan_state IS 'Internal: how far a rewrite has come';
 
-CREATE FUNCTION _timeid.read_state(tbl regclass) RETURNS _timeid.rewrite_state
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT jsonb_populate_record(NULL::_timeid.rewrite_state,
-        coalesce(obj_description(view.oid, 'pg_class')::jsonb, '{}')
-        || jsonb_build_object('view', view.oid, 'prefix', view.relname))
-    FROM pg_depend
-    JOIN pg_rewrite ON (classid, objid) = (pg_rewrite.tableoid, pg_rewrite.oid)
-    JOIN pg_class view ON view.oid = ev_class
-    WHERE (refclassid, refobjid) = ('pg_class'::regclass, tbl)
-        AND view.relname ~ '^timeid_rewrite_[0-9a-f]{8}$'
-        -- Not a stranger's, which could say anything.
-        AND (pg_get_userbyid(view.relowner) = current_user
-             OR pg_has_role(view.relowner,
-                            (SELECT relowner FROM pg_class WHERE oid = tbl), 'USAGE'))
-    ORDER BY view.oid LIMIT 1
-$$;
+CREATE TYPE _timeid.copy_state AS (
+    source regclass,
+    conversions text,
+    bounds bytea,
+    source_file oid,
+    copies regclass[],
+    filled text,  -- the files of the copies, once they are filled
+    indexed text  -- the files of the source's indexes, when those of the copies were built
+);
+COMMENT ON TYPE _timeid.copy_state IS 'Internal: how far the copies of one table have come';
+
+CREATE TYPE _timeid.logged_change AS (source oid, sign smallint, image bytea);
+COMMENT ON TYPE _timeid.logged_change IS 'Internal: a row that was added or removed';
+
+CREATE TYPE _timeid.key_note AS (key text COLLATE "C", "time" timestamptz, kind "char");
+COMMENT ON TYPE _timeid.key_note IS 'Internal: what is known of an old key, apart from its row';
+
+CREATE FUNCTION _timeid.read_state(tbl regclass) RETURNS _timeid.plan_state
+    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_read_state';
 COMMENT ON FUNCTION _timeid.read_state IS 'Internal: NULL if no rewrite of the table is under way';
 
-CREATE FUNCTION _timeid.write_state(state _timeid.rewrite_state) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    EXECUTE format('COMMENT ON VIEW %s IS %L', state.view, to_jsonb(state) - 'view' - 'prefix');
-END
-$$;
-COMMENT ON FUNCTION _timeid.write_state IS 'Internal: stores it';
+CREATE FUNCTION _timeid.read_copied_tables(tbl regclass) RETURNS SETOF _timeid.copy_state
+    LANGUAGE c STABLE STRICT ROWS 10 AS 'MODULE_PATHNAME', 'timeid_read_copied_tables';
+COMMENT ON FUNCTION _timeid.read_copied_tables IS 'Internal: the tables of its plan';
 
-CREATE FUNCTION _timeid.new_prefix(tbl regclass) RETURNS text
+CREATE FUNCTION _timeid.plan_schema(tbl regclass) RETURNS regnamespace
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT 'timeid_rewrite_' || left(_timeid.digest(tbl::oid::text), 8) $$;
-COMMENT ON FUNCTION _timeid.new_prefix IS 'Internal: the name for the view of a new rewrite';
+    AS $$ SELECT to_regnamespace('pg_timeid_' || tbl::oid) $$;
+COMMENT ON FUNCTION _timeid.plan_schema IS 'Internal: NULL if the table has no plan';
 
-CREATE FUNCTION _timeid.new_state(tbl regclass, owner regrole) RETURNS _timeid.rewrite_state
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.captured_tables(OUT source regclass, OUT plan_schema regnamespace,
+                                        OUT trigger_version text)
+    RETURNS SETOF record LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    view constant text := _timeid.name_in_schema_of(tbl, _timeid.new_prefix(tbl));
-    state _timeid.rewrite_state;
-BEGIN
-    EXECUTE format('CREATE VIEW %s AS SELECT %L::regclass AS rewritten_table', view, tbl);
-    EXECUTE array_to_string(_timeid.ownership_sql('TABLE', view, owner, NULL), ';');
-    state := _timeid.read_state(tbl);
-    state.tbl := tbl;
-    RETURN state;
-END
+    -- xmin tells of a trigger that was disabled for a while.
+    SELECT tgrelid::regclass, refobjid::regnamespace, concat_ws(' ', t.oid, t.xmin, tgenabled)
+    FROM pg_namespace
+    JOIN pg_depend ON (refclassid, refobjid) = (pg_namespace.tableoid, pg_namespace.oid)
+    JOIN pg_trigger t ON (t.tableoid, t.oid) = (classid, objid)
+    WHERE starts_with(nspname, 'pg_timeid_')
 $$;
-COMMENT ON FUNCTION _timeid.new_state IS 'Internal: makes the view';
+COMMENT ON FUNCTION _timeid.captured_tables IS 'Internal: those that have the trigger of any plan';
 
 CREATE FUNCTION _timeid.refuse_step(reason text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
@@ -75,38 +71,14 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.refuse_step IS 'Internal: raises an error for a step out of turn';
 
-CREATE FUNCTION _timeid.lock_state(tbl regclass) RETURNS _timeid.rewrite_state
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    PERFORM _timeid.lock_relation((_timeid.read_state(tbl)).view, is_exclusive => false);
-    RETURN _timeid.read_state(tbl);
-END
-$$;
-COMMENT ON FUNCTION _timeid.lock_state IS 'Internal: reads it once any other step has ended';
+CREATE FUNCTION _timeid.note_change() RETURNS trigger
+    LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_note_change';
+COMMENT ON FUNCTION _timeid.note_change IS 'Internal: has a change passed on at the commit';
 
-CREATE FUNCTION _timeid.added_relations(prefix text) RETURNS SETOF pg_class
-    LANGUAGE sql STABLE STRICT ROWS 10 SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT * FROM pg_class
-    WHERE relname BETWEEN prefix::name AND (prefix || '~')::name AND relkind IN ('r', 'p', 'v')
-        AND pg_has_role(relowner, 'USAGE')
-$$;
-COMMENT ON FUNCTION _timeid.added_relations IS 'Internal: the tables and views of a rewrite';
+CREATE FUNCTION _timeid.guard_private_table() RETURNS trigger
+    LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_guard_private_table';
+COMMENT ON FUNCTION _timeid.guard_private_table IS 'Internal: has the copies compared again';
 
-CREATE FUNCTION _timeid.added_name(prefix text, kind text, source regclass,
-                                   number bigint DEFAULT NULL)
-    RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT concat_ws('_', prefix, kind, source::oid, number) $$;
-COMMENT ON FUNCTION _timeid.added_name IS 'Internal: the name of a copy, a log or a view';
-
-CREATE FUNCTION _timeid.added_for(prefix text, kind text, source regclass) RETURNS regclass[]
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ARRAY(
-        SELECT oid::regclass
-        FROM _timeid.added_relations(_timeid.added_name(prefix, kind, source) || '_')
-        ORDER BY length(relname), relname)
-$$;
-COMMENT ON FUNCTION _timeid.added_for IS 'Internal: a source''s copies, logs or view, by number';
-
+CREATE FUNCTION _timeid.hash_row(record) RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'timeid_hash_row';
+COMMENT ON FUNCTION _timeid.hash_row IS 'Internal: a hash of the bytes of any row';

@@ -43,7 +43,10 @@ AS $$
 BEGIN
     RETURN ARRAY(
         SELECT format('%s ON %s %s IS %L', command,
-                      upper(regexp_replace(type, '^.* (column|constraint)$|^(statistics) object$', '\1\2')),
+                      CASE WHEN type LIKE '% column' THEN 'COLUMN'
+                           WHEN type LIKE '% constraint' THEN 'CONSTRAINT'
+                           WHEN type = 'statistics object' THEN 'STATISTICS'
+                           ELSE upper(type) END,
                       identity, value)
         FROM (SELECT 'COMMENT', description FROM pg_description
               WHERE (classoid, objoid, objsubid) = (catalog, object, part)

@@ -49,7 +49,7 @@ BEGIN
             RAISE lock_not_available USING
                 MESSAGE = 'could not lock ' || (
                     SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
-                    WHERE oid = ANY (rels) AND relname !~ '^timeid_'),
+                    WHERE oid = ANY (rels) AND relrewrite = 0),
                 DETAIL = 'What needed the locks was not done.',
                 HINT = 'Look for a long transaction in pg_stat_activity, and try again.';
         END IF;

@@ -1,7 +1,6 @@
 """Installing: as an ordinary owner, in any schema, beside PostgreSQL's own functions."""
 
 import json
-import re
 import subprocess
 
 import pytest
@@ -86,7 +85,6 @@ def test_module_exports_its_entry_points_and_nothing_else(db):
     used = db.column("SELECT prosrc FROM pg_proc WHERE probin = '$libdir/timeid'")
     # An earlier release's SQL runs on this library until it is updated.
     used += [name.removesuffix("_0_2") for name in used]
-    used += re.findall(r"\((timeid_\w+)\);", (REPO / "src/pg/migration/retired.c").read_text())
     assert {line.split()[-1] for line in listing.splitlines()} == {
         "Pg_magic_func",
         "_PG_init",

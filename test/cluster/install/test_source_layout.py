@@ -39,4 +39,4 @@ def test_generators_need_none_of_the_tools():
 
 def test_only_compat_knows_the_servers_version():
     knowing = {path.stem for path in SOURCE.rglob("*.[ch]") if "PG_VERSION_NUM" in path.read_text()}
-    assert knowing == {"compat", "compat_planner", "compat_segment"}
+    assert knowing == {"compat", "compat_planner", "compat_segment", "compat_storage"}

@@ -5,7 +5,8 @@ import re
 import psycopg
 
 PLAN = "SELECT purpose, statement FROM timeid_migration_plan(%s, %s{}) ORDER BY step"
-ADDED = """SELECT relname FROM pg_class WHERE relname ~ '^timeid_' OR relrewrite <> 0
+ADDED = """SELECT nspname FROM pg_namespace WHERE nspname ~ '^pg_timeid_'
+           UNION ALL SELECT relname FROM pg_class WHERE relname ~ '^timeid_' OR relrewrite <> 0
            UNION ALL SELECT tgname FROM pg_trigger WHERE tgname ~ '^timeid_'"""
 
 KEYS = {
@@ -124,9 +125,9 @@ def run(connection, statements):
 
 
 def run_up_to_the_swap(connection, *arguments):
-    """Returns the swap."""
+    """Returns the swap. The rows have been compared, so it has nothing else left to do."""
     for purpose, statement in steps(connection, *arguments):
-        if purpose.startswith("swap"):
+        if purpose.startswith("swap:"):
             return statement
         connection.execute(statement, prepare=False)
 
@@ -153,6 +154,29 @@ def refusal_after(connection, ddl, *arguments):
         except psycopg.errors.FeatureNotSupported as error:
             return error.diag.message_primary
     return ""
+
+
+def refusal(connection, *arguments):
+    """The same for the schema as it is, with what only the rehearsal in the first step finds."""
+    try:
+        connection.execute(plan(connection, *arguments)[0])
+    except psycopg.errors.FeatureNotSupported as error:
+        assert connection.column(ADDED) == []
+        return error.diag.message_primary
+    return ""
+
+
+def copies_of(connection, table):
+    query = """SELECT unnest(copies)::text FROM pg_namespace,
+                   _timeid.read_copied_tables(substring(nspname, '^pg_timeid_(.*)')::oid)
+               WHERE source = %s::regclass"""
+    return connection.column(query, table)
+
+
+def logged_changes(admin):
+    logs = admin.column("SELECT oid::regclass::text FROM pg_class WHERE relname ~ '^log_[12]$'")
+    assert logs
+    return sum(admin.value(f"SELECT count(*) FROM {log}") for log in logs)
 
 
 def links_argument(warning):

@@ -272,12 +272,13 @@ def test_row_security_that_hides_rows_from_the_caller_is_refused(db, tables, con
 
 def test_without_a_time_column_rows_are_dated_at_the_start(db, tables):
     first, *rest = plan(db, "p", None)
-    with db.transaction():
-        start = db.value("SELECT date_trunc('milliseconds', now())")
-        db.execute(first)
+    clock = "SELECT date_trunc('milliseconds', clock_timestamp())"
+    before = db.value(clock)
+    db.execute(first)
+    after = db.value(clock)
     run(db, ["SELECT pg_sleep(0.01)", "INSERT INTO p VALUES (21, 21)", *rest])
     times = db.column("SELECT extract_timestamp(id) FROM p ORDER BY tag")
-    assert times[:20] == [start] * 20 and times[20] > start
+    assert len(set(times[:20])) == 1 and before <= times[0] <= after < times[20]
 
 
 def test_ordered_scheme_keeps_the_order_within_a_millisecond(db):

@@ -19,7 +19,7 @@ SCHEMA = """
     ALTER TABLE t DROP gone, ALTER body SET STORAGE EXTERNAL, ALTER who SET STATISTICS 7,
         ENABLE ROW LEVEL SECURITY, REPLICA IDENTITY USING INDEX key;
     CREATE INDEX by_body ON t (lower(left(body, 9))) WHERE who > 0;
-    CREATE TABLE notes (t_id {type} CONSTRAINT about REFERENCES t ON DELETE CASCADE);
+    CREATE TABLE notes (t_id {type} CONSTRAINT about REFERENCES t ON DELETE {action});
     CREATE VIEW v AS SELECT id, body FROM t GROUP BY id;
     CREATE FUNCTION latest() RETURNS t LANGUAGE sql AS 'SELECT * FROM t ORDER BY id DESC LIMIT 1';
     CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql
@@ -48,7 +48,8 @@ def plan(db, step="1 month"):
 
 def create(db, key="uuid", partitioning=""):
     least, next = KEYS[key]
-    db.execute(SCHEMA.format(type=key, next=next, partitioning=partitioning))
+    action = "CASCADE" if MAJOR >= 15 else "RESTRICT"
+    db.execute(SCHEMA.format(type=key, next=next, partitioning=partitioning, action=action))
     if not partitioning:
         db.execute(ROWS.format(least=least))
 
@@ -71,10 +72,14 @@ def test_comes_through_as_if_it_had_been_partitioned(db, shared_server, make_dat
         "INSERT INTO t (body) VALUES ('a') RETURNING body, serial, n, tableoid::regclass::text"
     ) == [("A", 93, 93, time.strftime("t_p%Y%m01", time.gmtime()))]
     assert db.rows("SELECT * FROM timeid_advise()") == []
+    if MAJOR < 15:
+        with fails("23503"):
+            db.execute("DELETE FROM t")
+        db.execute("DELETE FROM notes USING t WHERE (id, who) = (t_id, 2)")
     db.execute("DELETE FROM users WHERE n = 2")
     assert db.value("SELECT count(*) FROM notes") == 46
 
-    db.execute("DELETE FROM t")
+    db.execute("TRUNCATE t, notes")
     for partition in db.column("SELECT partition::text FROM timeid_partitions('t')"):
         db.execute(f"ALTER TABLE t DETACH PARTITION {partition}; DROP TABLE {partition}")
     with shared_server.connect(ideal, "app") as other:
@@ -146,7 +151,7 @@ def test_refuses_before_any_change(db, connect_again):
         ("CREATE VIEW own AS SELECT n FROM ONLY t", "View public.own uses ONLY"),
         ("CREATE TABLE heir () INHERITS (t)", "inheritance"),
         ("CREATE TABLE history (was t)", "row type"),
-        ("ALTER TABLE t ADD CONSTRAINT mine CHECK (n > 0) NO INHERIT", "Constraint mine"),
+        ("ALTER EXTENSION plpgsql ADD TABLE t", "ALTER EXTENSION plpgsql DROP TABLE public.t"),
         (
             trigger.format(
                 "NEW.id := uuidv7(); RETURN NEW",
@@ -173,6 +178,10 @@ def test_refuses_before_any_change(db, connect_again):
                 plan(admin)
     with fails("22023", "invalid step"):
         plan(db, "0")
+    db.execute("ALTER TABLE t ADD CONSTRAINT mine CHECK (n > 0) NO INHERIT")
+    with fails("0A000", "Constraint mine"):
+        db.execute(plan(db)[0])
+    db.execute("ALTER TABLE t DROP CONSTRAINT mine")
     db.execute(plan(db)[0])
     with fails("0A000", "another step"):
         plan(db, "1 day")
@@ -181,16 +190,14 @@ def test_refuses_before_any_change(db, connect_again):
 @pytest.mark.by_version
 def test_warns_of_what_will_behave_differently(db):
     db.execute(
-        """CREATE TABLE t (id bigint PRIMARY KEY, reply_to bigint REFERENCES t ON DELETE SET NULL);
+        """CREATE TABLE t (id bigint PRIMARY KEY, reply_to bigint REFERENCES t);
            INSERT INTO t VALUES (snowflake_min('2025-01-05Z'));
            CREATE FUNCTION own() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM ONLY t';
            CREATE FUNCTION other() RETURNS text LANGUAGE sql AS $$SELECT 'only two'$$"""
     )
     warnings = warnings_of(db)
     plan(db)
-    expected = ["newest to 2025-01-05", "ON DELETE action", "from expiring", "own() says ONLY"]
-    if MAJOR >= 15:
-        expected.remove("ON DELETE action")
+    expected = ["newest to 2025-01-05", "from expiring", "own() says ONLY"]
     assert len(warnings) == len(expected)
     assert all(phrase in warning for phrase, warning in zip(expected, warnings))
 
@@ -238,8 +245,7 @@ def test_crash_after_the_swap(make_server, level):
     db = server.connect()
     create(db)
     *earlier, swap, _, _ = plan(db)
-    run(db, [*earlier, f"BEGIN; {swap}; ROLLBACK"])
-    run(db, ["BEGIN", swap, "INSERT INTO t (body) VALUES ('last')", "COMMIT"])
+    run(db, [*earlier, swap, "INSERT INTO t (body) VALUES ('last')"])
     contents = db.rows(CONTENTS)
     server.stop("immediate")
     db = server.start().connect()

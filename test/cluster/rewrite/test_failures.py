@@ -1,6 +1,7 @@
 """A crash, a failed write or a failover in any step loses nothing; replicas follow."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -37,6 +38,20 @@ def check(db, contents):
             assert db.rows("SELECT * FROM verify_heapam(%s, check_toast => true)", table) == []
 
 
+def crash_before_commit(server, statement):
+    """Each of these steps writes its plan's state last. A lock on that holds it up."""
+    victim, blocker = server.connect(), server.connect()
+    state = blocker.column("SELECT oid::regclass::text FROM pg_class WHERE relname ~ '^finish_or'")
+    blocker.execute(f"BEGIN; LOCK {state[0] if state else 'pg_trigger'} IN SHARE MODE")
+    with ThreadPoolExecutor() as pool:
+        step = pool.submit(victim.execute, statement)
+        waits = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+        wait_until(lambda: blocker.value(waits) or step.done(), "the step waits")
+        server.execute("CHECKPOINT")
+        server.stop("immediate")
+        assert isinstance(step.exception(), psycopg.OperationalError)
+
+
 def has_replayed(primary, standby):
     position = primary.value("SELECT pg_current_wal_insert_lsn()::text")
     primary.execute("SELECT pg_switch_wal()")
@@ -54,10 +69,8 @@ def test_crash_in_and_after_every_step(make_server, settings):
     db = loaded(server)
     for purpose, statement in steps(db):
         contents = db.rows(CONTENTS)
-        if not purpose.startswith("catch up"):
-            db.execute(f"BEGIN; {statement}")
-            server.execute("CHECKPOINT")
-            server.stop("immediate")
+        if purpose.startswith(("add", "copy", "swap:")):
+            crash_before_commit(server, statement)
             db = server.start().connect()
             check(db, contents)
         run(db, [statement, WRITE])
@@ -86,7 +99,7 @@ def test_copy_that_cannot_grow_loses_nothing_and_can_be_run_again(make_server):
     assert db.rows("SELECT count(*), min(id) FROM t") == [(99999, 2)]
 
 
-@pytest.mark.parametrize("done", [1, 2, -2, -1, None])
+@pytest.mark.parametrize("done", [1, 2, -3, -1, None])
 def test_failover_after_any_step(make_server, done):
     primary = make_server({"wal_keep_size": "64MB"})
     db = loaded(primary)

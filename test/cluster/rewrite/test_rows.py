@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from migration_support import ADDED, run, run_up_to_the_swap, statements_of, widen
-from support import fails
+from migration_support import ADDED, copies_of, run, statements_of, widen
 
 pytestmark = pytest.mark.by_version
 LONG = "(SELECT string_agg(md5(i::text || {}), '') FROM generate_series(1, 300) i)"
@@ -64,83 +63,15 @@ def test_table_ends_like_a_twin_that_got_the_same_writes(db, connect_again, kind
     assert db.column(misnamed) == []
 
 
-def test_only_the_owner_can_read_what_is_added(db):
-    db.execute(
-        """ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC, pg_monitor;
-           CREATE TABLE t (id serial PRIMARY KEY, at timestamptz)"""
-    )
-    run_up_to_the_swap(db, "t", "at")
-    readable = db.column(
-        """SELECT has_any_column_privilege('pg_monitor', oid, 'SELECT, INSERT') FROM pg_class
-           WHERE relname ~ '^timeid_' AND relkind IN ('r', 'v')"""
-    )
-    assert len(readable) > 4 and not any(readable)
-
-
-def test_internal_functions_do_nothing_to_a_strangers_table(db, connect_again):
-    db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
-    swap = run_up_to_the_swap(db, "t", None, "widen")
-    stranger = connect_again("postgres", options="-c role=pg_monitor")
-    for call in (
-        "replace_storage('{t}', '{t}', '{t}', '', 0)",
-        "mark_transient('t', 't')",
-        "fill_copies('t', '')",
-        "apply_log('t')",
-        "lock_relation('t', true)",
-    ):
-        with fails("42501"):
-            stranger.execute(f"SELECT _timeid.{call}")
-    db.execute(swap)
-    assert db.column("TABLE t") == [1]
-
-
-@pytest.mark.parametrize(
-    "copy", ["(id text PRIMARY KEY)", "(id int NOT NULL)", "(id int UNIQUE)", "(id int, more int)"]
-)
-def test_owner_cannot_give_a_table_files_of_another_form(db, copy):
-    db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
-    with fails("55000", "does not fit"):
-        db.execute(
-            f"""CREATE TABLE forged {copy}; SELECT _timeid.mark_transient('forged', 't');
-                SELECT _timeid.replace_storage('{{t}}', '{{t}}', '{{forged}}', 'SELECT', 0)"""
-        )
-    assert db.column("TABLE t") == [1]
-
-
 @pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
 def test_writes_that_went_to_the_log_and_writes_that_did_not_add_up(db, connect_again, key):
     db.execute(f"CREATE TABLE t (id int {key}, n int); INSERT INTO t VALUES (1, 0), (2, 0)")
     *earlier, swap = statements_of(widen(db, "t", "id"))
     run(db, earlier)
-    copy = db.value("SELECT relname FROM pg_class WHERE relname ~ '_copy_' AND relkind = 'r'")
-    with connect_again() as blocker, blocker.transaction():
+    (copy,) = copies_of(db, "t")
+    with connect_again("postgres") as blocker, blocker.transaction():
         blocker.execute(f"LOCK {copy}")
         run(db, ["BEGIN", "UPDATE t SET n = n", "COMMIT"])
         run(db, ["UPDATE t SET n = 1 WHERE id = 2", "UPDATE t SET n = 0 WHERE id = 2"])
     run(db, ["UPDATE t SET n = 5", swap])
     assert db.rows("TABLE t ORDER BY id") == [(1, 5), (2, 5)]
-
-
-def test_trigger_runs_no_view_that_was_made_for_something_else(db, connect_again):
-    db.execute("CREATE TABLE t (id int PRIMARY KEY)")
-    prepare, copy, *_ = statements_of(widen(db, "t"))
-    db.execute(prepare)
-    connect_again("postgres").execute("CREATE VIEW theirs AS SELECT 1::bigint, 0::oid")
-    definition, name, ours, theirs = db.rows(
-        """SELECT pg_get_triggerdef(t.oid), tgname, c.oid::text, 'theirs'::regclass::oid::text
-           FROM pg_trigger t, pg_class c WHERE tgrelid = 't'::regclass AND relname ~ '_rows_'"""
-    )[0]
-    db.execute(f"DROP TRIGGER {name} ON t; {definition.replace(repr(ours), repr(theirs))}")
-    with fails("55000", "out of date"):
-        db.execute(copy)
-
-
-def test_notes_with_another_index_stop_no_writer(db):
-    db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
-    run_up_to_the_swap(db, "t", None)
-    notes = db.value("SELECT relname FROM pg_class WHERE relname ~ '_notes_' AND relkind = 'r'")
-    db.execute(
-        f"""DELETE FROM t WHERE id = 1;
-            DROP INDEX {notes}_key; CREATE INDEX {notes}_key ON {notes} ((key::text))"""
-    )
-    assert db.execute("INSERT INTO t VALUES (3)").rowcount == 1

@@ -1,10 +1,11 @@
 """Every snapshot sees the right rows across a swap, and no writer meets a new error."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import psycopg
 import pytest
 
-from migration_support import run, run_up_to_the_swap, statements_of, widen
+from migration_support import logged_changes, run, run_up_to_the_swap, statements_of, widen
 from server import wait_until
 
 pytestmark = pytest.mark.by_version
@@ -40,23 +41,43 @@ def test_snapshot_from_before_the_copy_holds_the_swap_back(db, connect_again):
     with ThreadPoolExecutor() as pool:
         pid, statements = db.info.backend_pid, statements_of(widen(db, "t"))
         migration = pool.submit(run, db, statements)
-        wait_until(lambda: observer.value(WAITING, pid, "Timeout"), "it waits for the snapshot")
+        wait_until(lambda: observer.value(WAITING, pid, "Extension"), "it waits for the snapshot")
         assert reader.rows(ROWS) == [(1, 1), (2, 2), (3, 3)]
         reader.execute("COMMIT")
         migration.result()
     assert db.rows(ROWS) == [(1, 1), (2, 2)]
 
 
-def test_execute_that_waits_for_the_swap_sees_every_row(db, connect_again):
+@pytest.mark.parametrize(
+    "query, expected", [("SELECT sum(n) FROM t", 6), ("SELECT n FROM t WHERE id = 1 FOR UPDATE", 9)]
+)
+def test_execute_that_queues_behind_the_swap_sees_its_rows(db, connect_again, query, expected):
+    """Its snapshot is from before an update that the swap waits for."""
     swap = run_up_to_the_swap(db, *WIDEN)
-    reader, observer = connect_again(), connect_again()
-    reader.execute("PREPARE total AS SELECT sum(n) FROM t; EXECUTE total")
+    reader, writer, admin = connect_again(), connect_again(), connect_again("postgres")
+    reader.execute(f"PREPARE read AS {query}; EXECUTE read")
+    writer.execute("BEGIN; UPDATE t SET n = 9 WHERE id = 1")
+    # Within the swap, this holds it up for as long as the test needs.
+    admin.execute(
+        """CREATE FUNCTION pause() RETURNS event_trigger LANGUAGE plpgsql SET lock_timeout = 0
+               AS 'BEGIN PERFORM pg_advisory_xact_lock(1); END';
+           CREATE EVENT TRIGGER pause ON ddl_command_start EXECUTE FUNCTION pause();
+           SELECT pg_advisory_lock(1)"""
+    )
+    waits = "SELECT mode FROM pg_locks WHERE pid = %s AND NOT granted"
+    swapper, pid = db.info.backend_pid, reader.info.backend_pid
     with ThreadPoolExecutor() as pool:
-        with db.transaction():
-            db.execute(swap)
-            pid, total = reader.info.backend_pid, pool.submit(reader.value, "EXECUTE total")
-            wait_until(lambda: observer.value(WAITING, pid, "Lock"), "it waits for the lock")
-        assert total.result() == 6
+        swapping = pool.submit(db.execute, swap)
+        # The swap lets go again and again, and a read that gets through is sent anew.
+        result = pool.submit(int)
+        while not admin.rows(waits, pid):
+            if result.done() and admin.column(waits, swapper) == ["AccessExclusiveLock"]:
+                result = pool.submit(reader.value, "EXECUTE read")
+        writer.execute("COMMIT")
+        wait_until(lambda: admin.column(waits, swapper) == ["ExclusiveLock"], "it has its locks")
+        admin.execute("SELECT pg_advisory_unlock(1)")
+        swapping.result()
+        assert result.result() == expected
 
 
 def test_dump_with_a_snapshot_from_before_the_swap_has_the_rows(db, connect_again, shared_server):
@@ -80,21 +101,66 @@ def test_serializable_writers_of_different_rows_both_commit(db, connect_again):
         writer.execute("UPDATE t SET n = -n WHERE id = %s", [id])
     for writer in writers.values():
         writer.execute("COMMIT")
-    with db.transaction():
-        # In a transaction block the swap cannot catch up, so the writers have left it nothing.
-        db.execute(swap)
+    assert logged_changes(connect_again("postgres")) == 0
+    db.execute(swap)
     assert db.rows(ROWS) == [(1, -1), (2, -2), (3, 3)]
 
 
 def test_writer_whose_snapshot_is_older_than_the_copys_rows_changes_them(db, connect_again):
-    *copying, follow, swap = statements_of(widen(db, "t"))
+    *copying, follow, comparison, swap = statements_of(widen(db, "t"))
     writer, observer = connect_again(), connect_again()
     writer.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
     run(db, copying)
     with ThreadPoolExecutor() as pool:
         pid, following = db.info.backend_pid, pool.submit(db.execute, follow)
-        wait_until(lambda: observer.value(WAITING, pid, "Timeout"), "it waits for the snapshot")
+        wait_until(lambda: observer.value(WAITING, pid, "Extension"), "it waits for the snapshot")
         writer.execute("UPDATE t SET n = 0 WHERE id = 1; DELETE FROM t WHERE id = 2; COMMIT")
         following.result()
-    db.execute(swap)
+    run(db, [comparison, swap])
     assert db.rows(ROWS) == [(1, 0), (3, 3)]
+
+
+def test_snapshot_that_is_imported_during_the_wait_holds_the_swap_back(db, connect_again):
+    exporter, importer, observer = connect_again(), connect_again(), connect_again()
+    exporter.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+    snapshot = exporter.value("SELECT pg_export_snapshot()")
+    db.execute("DELETE FROM t WHERE id = 3")
+    with ThreadPoolExecutor() as pool:
+        pid, statements = db.info.backend_pid, statements_of(widen(db, "t"))
+        migration = pool.submit(run, db, statements)
+        wait_until(lambda: observer.value(WAITING, pid, "Extension"), "it waits for the snapshot")
+        importer.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        importer.execute(f"SET TRANSACTION SNAPSHOT '{snapshot}'")
+        exporter.execute("COMMIT")
+        assert not wait([migration], 1.5).done
+        assert importer.rows(ROWS) == [(1, 1), (2, 2), (3, 3)]
+        importer.execute("COMMIT")
+        migration.result()
+    assert db.rows(ROWS) == [(1, 1), (2, 2)]
+
+
+def test_older_snapshot_on_a_standby_without_feedback_is_cancelled(make_server):
+    primary = make_server()
+    db = primary.connect()
+    db.execute("CREATE TABLE t (id serial PRIMARY KEY, n integer); INSERT INTO t VALUES (1, 1)")
+    standby = make_server({"max_standby_streaming_delay": 0}, standby_of=primary)
+    # It keeps pruning from cancelling the reader first.
+    holder = primary.connect()
+    holder.execute("BEGIN; SELECT txid_current()")
+    reader = standby.connect()
+    reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    db.execute("INSERT INTO t VALUES (2, 2)")
+    swap = run_up_to_the_swap(db, *WIDEN)
+
+    def wait_for_replay():
+        position = db.value("SELECT pg_current_wal_lsn()::text")
+        is_past = "SELECT pg_last_wal_replay_lsn() >= %s"
+        wait_until(lambda: standby.value(is_past, position), "replay")
+
+    wait_for_replay()
+    reader.execute("SELECT 1")
+    db.execute(swap)
+    wait_for_replay()
+    with pytest.raises(psycopg.Error, match="conflict with recovery|closed the connection"):
+        reader.rows(ROWS)
+    assert standby.connect().rows(ROWS) == [(1, 1), (2, 2)]

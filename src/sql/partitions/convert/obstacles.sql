@@ -35,6 +35,19 @@ AS $$
         SELECT 'table ' || tbl, 'is a partition, or takes part in inheritance', 'Detach it first'
         FROM pg_inherits WHERE tbl IN (inhrelid, inhparent)
         UNION ALL
+        SELECT 'table ' || tbl, format('belongs to the extension %I', extname),
+               format('Run ALTER EXTENSION %1$I DROP TABLE %2$s first, and ADD TABLE afterwards',
+                      extname, tbl)
+        FROM pg_depend JOIN pg_extension e ON (e.tableoid, e.oid) = (refclassid, refobjid)
+        WHERE (classid, objid, deptype) = (class.tableoid, tbl, 'e')
+        UNION ALL
+        SELECT format('foreign key %I on table %s', conname, conrelid::regclass),
+               'would run its ON DELETE action when an updated key moves to another partition',
+               'Upgrade to PostgreSQL 15 or later, or make that action NO ACTION'
+        FROM pg_constraint
+        WHERE confrelid = tbl AND conparentid = 0 AND confdeltype IN ('c', 'n', 'd')
+            AND current_setting('server_version_num')::integer < 150000
+        UNION ALL
         SELECT format('column %I', attname), 'gets new ids that tell no time',
                'Move it to UUIDv7 with timeid_migration_plan() first, and drop id_old'
         WHERE EXISTS (SELECT FROM _timeid.sequences_of(tbl, key) WHERE tie <> 'owned') OR EXISTS (

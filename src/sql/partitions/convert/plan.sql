@@ -18,16 +18,15 @@ CREATE FUNCTION _timeid.routed_table(tbl regclass, request jsonb) RETURNS _timei
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH partitions AS MATERIALIZED (SELECT * FROM _timeid.planned_partitions(tbl, request))
-    SELECT tbl, ARRAY(SELECT reference FROM _timeid.log_columns(tbl) ORDER BY attnum),
-           ARRAY(SELECT name FROM partitions ORDER BY place),
-           -- Among all the bounds in a row, every other bucket is a partition.
-           format('coalesce((%L::integer[])[width_bucket(%s::%s, %L::%3$s[])], %5$s)',
-                  ARRAY(SELECT unnest(ARRAY[place, NULL]) FROM partitions ORDER BY place),
-                  reference, key.type,
-                  ARRAY(SELECT unnest(ARRAY[low, high]) FROM partitions WHERE low IS NOT NULL
-                        ORDER BY place),
-                  (SELECT max(place) FROM partitions))
-    FROM _timeid.time_key(tbl) key JOIN _timeid.log_columns(tbl) USING (attnum)
+    SELECT tbl,
+           (SELECT string_agg(CASE WHEN attisdropped THEN '-' WHEN attnum = key.attnum THEN 'b'
+                                   ELSE '=' END, '' ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = tbl AND attnum > 0),
+           (SELECT coalesce(string_agg(CASE key.type WHEN 'uuid'::regtype THEN uuid_send(bound::uuid)
+                                            ELSE int8send(bound::bigint) END, '' ORDER BY place, side), '')
+            FROM partitions, unnest(ARRAY[low, high]) WITH ORDINALITY bounds (bound, side)),
+           ARRAY(SELECT name FROM partitions ORDER BY place)
+    FROM _timeid.time_key(tbl) key
 $$;
 COMMENT ON FUNCTION _timeid.routed_table IS
     'Internal: the rows stay as they are, and go to their partitions';
@@ -50,7 +49,6 @@ DECLARE
     rewrite _timeid.rewrite;
 BEGIN
     SELECT * INTO key FROM _timeid.time_key(tbl);
-    rewrite.tbl := tbl;
     rewrite.tables := ARRAY[_timeid.routed_table(tbl, request)];
     rewrite.summary := format('put a table that is partitioned by %I in its place', key.name);
     rewrite.actions := ARRAY(
@@ -63,10 +61,11 @@ BEGIN
             WHERE attrelid = tbl AND attnum > 0 AND tie <> 'default'))
         UNION ALL
         -- A partitioned table cannot remember an index to cluster on.
-        SELECT _timeid.new_action(stage, object, ARRAY(
+        SELECT (stage, rank, object, locks, ARRAY(
             SELECT s FROM unnest(statements) s
             WHERE NOT starts_with(s, format('ALTER TABLE ONLY %s CLUSTER ON ', tbl))
-        ), locks, rank) FROM unnest(replayed)
+        ), schemas)::_timeid.action FROM unnest(replayed)
+        UNION ALL SELECT a FROM _timeid.verification('pg_class', tbl) a
         UNION ALL
         -- After the indexes, checks and triggers, which they take over; before the foreign keys.
         SELECT _timeid.new_action('create', 'partition ' || name, ARRAY[format(
@@ -114,20 +113,20 @@ CREATE FUNCTION _timeid.partitioning_steps(tbl regclass, step interval)
     SET IntervalStyle = 'postgres'
 AS $$
 DECLARE
-    state constant _timeid.rewrite_state := _timeid.read_state(tbl);
+    state constant _timeid.plan_state := _timeid.read_state(tbl);
     request jsonb := state.request;
     rewrite _timeid.rewrite;
     warning text;
 BEGIN
     PERFORM _timeid.check_step(step), _timeid.require_own_table(tbl);
-    IF state.afterwards IS NOT NULL THEN
+    IF state.phase = 's' THEN
         RETURN QUERY SELECT * FROM _timeid.remaining_later_steps(tbl, state.afterwards);
         RETURN;
     ELSIF EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = tbl) THEN
         PERFORM _timeid.partition_key_type(tbl);
         RAISE NOTICE '% is partitioned already: there is nothing to do', tbl;
         RETURN;
-    ELSIF state.view IS NULL THEN
+    ELSIF state.tbl IS NULL THEN
         PERFORM _timeid.check_keys_tell_time(tbl, name, type) FROM _timeid.time_key(tbl);
         request := _timeid.partitioning_request(tbl, step);
     ELSIF request ->> 'step' IS DISTINCT FROM step::text THEN
@@ -136,13 +135,10 @@ BEGIN
     END IF;
 
     rewrite := _timeid.describe_rewrite(tbl, request);
-    IF state.view IS NULL THEN
-        PERFORM _timeid.rehearse_if_free(rewrite);
-    END IF;
     FOR warning IN SELECT _timeid.partitioning_warnings(tbl) ORDER BY 1 LOOP
         RAISE WARNING '%', warning;
     END LOOP;
-    RETURN QUERY SELECT * FROM _timeid.remaining_steps(tbl, request, rewrite);
+    RETURN QUERY SELECT * FROM _timeid.remaining_steps(rewrite);
 END
 $$;
 COMMENT ON FUNCTION _timeid.partitioning_steps IS

@@ -23,13 +23,11 @@ BEGIN
             SELECT setval(%1$L, last_value, is_called) FROM %2$s;
             ALTER TABLE %3$s ALTER COLUMN %4$I DROP IDENTITY;
             ALTER SEQUENCE %1$s RENAME TO %5$I;
-            CALL _timeid.revoke_defaults('TABLE', %2$L);
+            SELECT _timeid.set_table_privileges(%2$L, %8$L);
             %6$s$sql$,
             pg_get_serial_sequence(new::text, own.attname), own.sequence, old, own.attname,
             own.relname,
-            array_to_string(_timeid.grants_sql(own.sequence::text, own.relacl)
-                                || own.annotations, ';'),
-            own.type);
+            array_to_string(own.annotations, ';'), own.type, own.relacl);
     END LOOP;
 END
 $$;
@@ -73,8 +71,10 @@ AS $$
         || _timeid.column_tuning_sql(tbl)
         || _timeid.annotations_sql(tableoid, tbl, 0)
         || ARRAY[
-            CASE WHEN relrowsecurity THEN alter_table || 'ENABLE ROW LEVEL SECURITY' END,
-            CASE WHEN relforcerowsecurity THEN alter_table || 'FORCE ROW LEVEL SECURITY' END,
+            -- Also if it is off, since an event trigger may have turned it on.
+            format('%s%s ROW LEVEL SECURITY, %sFORCE ROW LEVEL SECURITY', alter_table,
+                   CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
+                   CASE WHEN NOT relforcerowsecurity THEN 'NO ' END),
             alter_table || 'REPLICA IDENTITY '
                 || CASE relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' END]
     FROM pg_class, format('ALTER TABLE %s ', tbl) alter_table WHERE oid = tbl

@@ -15,12 +15,6 @@ AS $$
         AND pronamespace NOT IN ('pg_catalog'::regnamespace, '_timeid'::regnamespace)
         AND prosrc ~* format('\monly[\s(]+(\S+\.)?"?(%s)\M', _timeid.any_of(ARRAY[relname]))
     UNION
-    SELECT format('before PostgreSQL 15, updating a key of %s runs the ON DELETE action of '
-                  'foreign key %I on %s; never update these keys', tbl, conname, conrelid::regclass)
-    FROM pg_constraint
-    WHERE confrelid = tbl AND conparentid = 0 AND confdeltype IN ('c', 'n', 'd')
-        AND current_setting('server_version_num')::integer < 150000
-    UNION
     SELECT format('foreign key %I keeps a partition from expiring while any row of %s points at '
                   'it, also one of its own', conname, tbl)
     FROM pg_constraint WHERE (conrelid, confrelid) = (tbl, tbl)

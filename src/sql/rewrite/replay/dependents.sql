@@ -1,15 +1,6 @@
 -- What depends on the columns that change. It is dropped at the swap, and made again from
 -- PostgreSQL's own text for it. Each file of this folder does that for some kinds of object.
 
-CREATE TYPE _timeid.dependent AS (
-    catalog regclass,
-    oid oid,
-    part integer,   -- a column's number
-    depth integer,  -- greater than that of all it depends on
-    description text
-);
-COMMENT ON TYPE _timeid.dependent IS 'Internal: an object that would go with a column';
-
 CREATE FUNCTION _timeid.dependents_of(rels oid[], attnums smallint[])
     RETURNS SETOF _timeid.dependent
     LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
@@ -29,7 +20,15 @@ AS $$
                             AND rulename = '_RETURN')) rule (view)
             WHERE (refclassid, refobjid) = (catalog, found.oid) AND part IN (0, refobjsubid)
                 AND view IS DISTINCT FROM found.oid
-                AND pg_describe_object(classid, objid, 0) !~ '\mtimeid_rewrite_[0-9a-f]{8}'
+                -- What a plan has added.
+                AND NOT CASE classid::regclass
+                    WHEN 'pg_trigger'::regclass THEN (
+                        SELECT tgfoid = '_timeid.note_change'::regproc FROM pg_trigger
+                        WHERE oid = objid)
+                    WHEN 'pg_class'::regclass THEN (
+                        SELECT starts_with(relnamespace::regnamespace::text, 'pg_timeid_')
+                        FROM pg_class WHERE oid = objid)
+                    ELSE false END
                 -- A serial's sequence is kept.
                 AND NOT (deptype = 'a' AND classid = 'pg_class'::regclass
                          AND (SELECT relkind FROM pg_class WHERE oid = objid) = 'S')
@@ -63,7 +62,7 @@ CREATE FUNCTION _timeid.dependents_in(dependents _timeid.dependent[], catalog re
     AS $$ SELECT * FROM unnest(dependents) d WHERE d.catalog = $2 AND part = 0 $$;
 COMMENT ON FUNCTION _timeid.dependents_in IS 'Internal: the dependents of one catalog';
 
--- The definition is the first statement of its action, where a planner can adapt it.
+-- The definition is the first statement of its action, where a planner can look at it.
 CREATE FUNCTION _timeid.replayed(object text, depth integer, rel regclass, removal text,
                                  definition text, finishing text[] DEFAULT NULL)
     RETURNS SETOF _timeid.action LANGUAGE plpgsql STABLE ROWS 2
@@ -86,12 +85,18 @@ AS $$
         UNION ALL SELECT * FROM _timeid.foreign_key_actions(dependents, emptied)
         UNION ALL SELECT * FROM _timeid.view_actions(dependents)
         UNION ALL SELECT * FROM _timeid.other_actions(dependents)
+    ), replayed AS MATERIALIZED (
+        SELECT d.*, _timeid.operator_schemas(catalog, oid) AS schemas FROM unnest(dependents) d
+        WHERE description IN (SELECT object FROM actions WHERE stage = 'create')
     )
-    TABLE actions
+    SELECT stage, rank, object, locks, statements, replayed.schemas
+    FROM actions LEFT JOIN replayed ON (object, stage) = (description, 'create')
     UNION ALL
     SELECT (_timeid.new_action('annotate', description, statements)).*
-    FROM unnest(dependents), _timeid.annotations_sql(catalog, oid, part) statements
-    WHERE statements <> '{}' AND description IN (SELECT object FROM actions WHERE stage = 'create')
+    FROM replayed, _timeid.annotations_sql(catalog, oid, part) statements WHERE statements <> '{}'
+    UNION ALL
+    SELECT verification.* FROM replayed, _timeid.verification(catalog, oid) verification
+    WHERE part = 0
     UNION ALL
     SELECT obstacle.*
     FROM (SELECT description FROM unnest(dependents) EXCEPT SELECT object FROM actions) unknown,

@@ -20,6 +20,18 @@ $$;
 COMMENT ON FUNCTION _timeid.index_tuning_sql IS
     'Internal: statements for what a definition leaves out';
 
+-- PostgreSQL leaves the options of a key out. Their place is before its DEFERRABLE.
+CREATE FUNCTION _timeid.index_constraint_sql(con pg_constraint) RETURNS text
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT left(definition, length(definition) - length(timing))
+        || concat(CASE WHEN con.contype <> 'x' THEN _timeid.options_sql(con.conindid) END, timing)
+    FROM pg_get_constraintdef(con.oid) definition,
+         concat(CASE WHEN con.condeferrable THEN ' DEFERRABLE' END,
+                CASE WHEN con.condeferred THEN ' INITIALLY DEFERRED' END) timing
+$$;
+COMMENT ON FUNCTION _timeid.index_constraint_sql IS 'Internal: its definition';
+
 CREATE FUNCTION _timeid.would_be_scanned(rel regclass, emptied regclass[]) RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
     AS $$ SELECT relkind IN ('r', 'p') AND rel <> ALL (emptied) FROM pg_class WHERE oid = rel $$;
@@ -32,9 +44,7 @@ AS $$
     WITH indexes AS MATERIALIZED (
         SELECT description, depth, i, indexrelid::regclass AS index, indrelid::regclass AS rel,
                conname,
-               -- PostgreSQL leaves the options of a key out.
-               regexp_replace(pg_get_constraintdef(con.oid), '^((?:PRIMARY|UNIQUE).*\))',
-                              concat('\1', _timeid.options_sql(indexrelid))) AS constraint_definition,
+               _timeid.index_constraint_sql(con) AS constraint_definition,
                pg_describe_object(con.tableoid, con.oid, 0) AS constraint_description,
                (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = indexrelid) AS parent
         FROM _timeid.dependents_in(dependents, 'pg_class') d
@@ -60,6 +70,13 @@ AS $$
     -- It comes and goes with its index.
     SELECT _timeid.new_action('create', constraint_description, '{}') FROM indexes
     WHERE conname IS NOT NULL
+    UNION ALL
+    -- The copy's index could not use that function until the swap has made it.
+    SELECT _timeid.obstacle(indexes.description, format('uses %s, which must be made again', f.description),
+                            'Drop the index, migrate, and create it again')
+    FROM indexes JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, index)
+    JOIN _timeid.dependents_in(dependents, 'pg_proc') f ON (catalog, f.oid) = (refclassid, refobjid)
+    WHERE rel = ANY (emptied)
 $$;
 COMMENT ON FUNCTION _timeid.index_actions IS 'Internal: replays indexes';
 

@@ -62,8 +62,7 @@ AS $$
     FROM _timeid.dependents_in(dependents, 'pg_proc') JOIN pg_proc USING (oid),
     _timeid.replayed(description, depth, NULL,
         format('DROP ROUTINE %s', oid::regprocedure), pg_get_functiondef(oid),
-        _timeid.ownership_sql('ROUTINE', oid::regprocedure::text, proowner,
-                              coalesce(proacl, acldefault('f', proowner)))) replay
+        _timeid.ownership_sql('ROUTINE', oid::regprocedure::text, proowner, proacl)) replay
     WHERE prokind <> 'a'
     UNION ALL
     SELECT replay

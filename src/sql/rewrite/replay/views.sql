@@ -17,7 +17,7 @@ AS $$
         SELECT unnest(
             ARRAY[alter_column || 'SET STATISTICS ' || nullif(attstattarget, -1),
                   alter_column || _timeid.column_options_sql(attoptions)]
-            || _timeid.grants_sql(rel::text, attacl, attname)
+            || _timeid.column_grants_sql(rel, attname, attacl)
             || _timeid.annotations_sql('pg_class', rel, attnum))
         FROM pg_attribute, format('ALTER TABLE ONLY %s ALTER COLUMN %I ', rel, attname) alter_column
         WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped ORDER BY attnum)

@@ -1,0 +1,83 @@
+/* What differs between server versions in writing rows, indexes and files. */
+#ifndef TIMEID_PG_SUPPORT_COMPAT_STORAGE_H
+#define TIMEID_PG_SUPPORT_COMPAT_STORAGE_H
+
+#include "access/transam.h"
+#include "catalog/index.h"
+#include "commands/progress.h"
+#include "nodes/execnodes.h"
+
+#include "pg/support/compat.h"
+
+#if PG_VERSION_NUM >= 190000
+#define PROGRESS_COMMAND_CLUSTER PROGRESS_COMMAND_REPACK
+#define PROGRESS_OF_CLUSTER(name) PROGRESS_REPACK_##name
+#else
+#define PROGRESS_OF_CLUSTER(name) PROGRESS_CLUSTER_##name
+#endif
+
+typedef enum StaleIndexes
+{
+	NO_INDEXES,
+	SUMMARIZING_INDEXES,
+	ALL_INDEXES
+} StaleIndexes;
+
+typedef struct IndexDefinition
+{
+	IndexInfo *info;
+	List *column_names;
+	Oid tablespace;
+	Datum options;
+	Oid collations[INDEX_MAX_KEYS];
+	Oid classes[INDEX_MAX_KEYS];
+	Datum class_options[INDEX_MAX_KEYS];
+	int16 orders[INDEX_MAX_KEYS];
+} IndexDefinition;
+
+/* Returns the unique indexes that may now have a duplicate, if `defers_checks`. */
+extern List *insert_index_entries(ResultRelInfo *target, EState *estate, TupleTableSlot *row,
+								  StaleIndexes indexes, bool defers_checks);
+
+/* Raises an error if the entry for that row has a duplicate. */
+extern void check_index_entry(Relation index, IndexInfo *info, EState *estate, Relation table,
+							  TupleTableSlot *row);
+
+/* False if another transaction got there first. */
+extern bool update_row(Relation table, ItemPointer old, TupleTableSlot *row, bool waits,
+					   StaleIndexes *indexes);
+
+/* False if another transaction has removed the row, or is about to. */
+extern bool delete_row_without_waiting(Relation table, ItemPointer row, bool changes_partition);
+
+/* Whether a rollback would discard what is written to the relation, with its file. */
+extern bool has_uncommitted_storage(Relation relation);
+
+/* Whether the server takes for granted that the column is not NULL in any stored row. */
+extern bool is_never_null(TupleDesc columns, int place);
+
+extern bool nulls_are_distinct(Relation index);
+
+/* Gives the relation a new, empty file. The old one is removed at the commit. */
+extern void set_new_file(Relation relation);
+
+extern void rebuild_indexes(Oid table, int flags, int options);
+
+/* Tells the relcache that `copy` now has a file of this transaction, and `table` the copy's. */
+extern void note_exchanged_files(Relation table, Relation copy);
+
+extern void copy_size_statistics(Form_pg_class to, const FormData_pg_class *from);
+
+/* After its attributes have been changed. Each NOT NULL counts as valid. */
+extern void finish_tuple_desc(TupleDesc columns);
+
+/* No event trigger fires. */
+extern Oid create_index(Relation table, const char *name, IndexDefinition *definition);
+
+/* Has standbys cancel the transactions whose snapshots may not see `xid`. */
+extern void cancel_standby_snapshots(FullTransactionId xid);
+
+/* Tells autovacuum. */
+extern void report_row_counts(Relation table, int64 live, int64 dead);
+
+#endif

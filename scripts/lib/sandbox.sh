@@ -58,6 +58,26 @@ create_sandbox() {
     done
 }
 
+# With sources and lists of its own, so that the machine's packages stay as they are.
+private_apt() {
+    "$1" -o Dir::State="$sandbox/apt" -o Dir::Cache="$sandbox/apt" -o Dir::State::status=/dev/null \
+        -o Dir::Etc::sourcelist="$sandbox/apt/sources.list" -o Dir::Etc::sourceparts=/dev/null "${@:2}"
+}
+
+# use_debian_suites deb|deb-src SUITE...: points private_apt at them, in the machine's own archive.
+use_debian_suites() {
+    local archive suite
+    update_apt >&2
+    # shellcheck disable=SC2016 # apt's own placeholder
+    archive=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    [[ -n $archive ]] || return
+    mkdir -p "$sandbox/apt/lists/partial"
+    for suite in "${@:2}"; do
+        echo "$1 $archive $suite main"
+    done >"$sandbox/apt/sources.list"
+    private_apt apt-get update -qq >&2
+}
+
 major_of() {
     "$1" --version | grep -oE '[0-9]+' | sed -n 1p
 }

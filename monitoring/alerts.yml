@@ -83,3 +83,21 @@ groups:
         annotations:
           summary: 'The partitions of {{ $labels.relname }} end in {{ $value | humanizeDuration }}'
           description: Call timeid_maintain_partitions(), and see why its job has not run.
+
+      # Until it runs on, the log of its tables' changes grows.
+      - alert: TimeidPlanInterrupted
+        expr: timeid_plan_interrupted == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The plan for {{ $labels.relname }} was interrupted'
+          description: Repeat its call, or undo it. timeid_progress() shows its step and its size.
+
+      - alert: TimeidPlanLeft
+        expr: timeid_plan_age_seconds > 7 * 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The plan for {{ $labels.relname }} began over a week ago'
+          description: Until its swap, each write is made twice. Finish it, or undo it.

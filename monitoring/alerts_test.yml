@@ -176,3 +176,28 @@ tests:
             exp_annotations:
               summary: The partitions of hours end in 59m 0s
               description: Call timeid_maintain_partitions(), and see why its job has not run.
+
+  - name: an interrupted plan fires after an hour, and one that waits for its swap after a week
+    interval: 1m
+    input_series:
+      - {series: 'timeid_plan_interrupted{relname="cut"}', values: 1x70}
+      - {series: 'timeid_plan_interrupted{relname="ready"}', values: 0x70}
+      - {series: 'timeid_plan_age_seconds{relname="ready"}', values: 604700+60x70}
+    alert_rule_test:
+      - {alertname: TimeidPlanInterrupted, eval_time: 59m, exp_alerts: []}
+      - alertname: TimeidPlanInterrupted
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {relname: cut, severity: warning}
+            exp_annotations:
+              summary: The plan for cut was interrupted
+              description: >-
+                Repeat its call, or undo it. timeid_progress() shows its step and its size.
+      - {alertname: TimeidPlanLeft, eval_time: 1m, exp_alerts: []}
+      - alertname: TimeidPlanLeft
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {relname: ready, severity: warning}
+            exp_annotations:
+              summary: The plan for ready began over a week ago
+              description: Until its swap, each write is made twice. Finish it, or undo it.

@@ -86,3 +86,20 @@ timeid_partitions_step:
     - relname: {usage: LABEL, description: Table}
     - attname: {usage: LABEL, description: Column}
     - seconds: {usage: GAUGE, description: The time that the last partition covers}
+
+timeid_plan:
+  master: true
+  query: |
+    SELECT current_database() AS datname, nspname AS schemaname, relname,
+           round(date_part('epoch', now() - started)) AS age_seconds,
+           copy_bytes + log_bytes AS bytes,
+           (NOT is_running AND step <> 'swap')::integer AS interrupted
+    FROM timeid_progress() JOIN pg_class ON pg_class.oid = relation
+    JOIN pg_namespace ON pg_namespace.oid = relnamespace
+  metrics:
+    - datname: {usage: LABEL, description: Database}
+    - schemaname: {usage: LABEL, description: Schema}
+    - relname: {usage: LABEL, description: Table}
+    - age_seconds: {usage: GAUGE, description: The time since an unfinished plan began}
+    - bytes: {usage: GAUGE, description: The disk that its copies and logs take}
+    - interrupted: {usage: GAUGE, description: Neither running nor waiting for its swap}

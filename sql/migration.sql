@@ -10,13 +10,10 @@ CREATE VIEW balances AS SELECT user_id, sum(amount) FROM credits GROUP BY user_i
 INSERT INTO users (name, created_at) VALUES ('ada', '2025-01-15 10:30'), ('bob', '2025-02-01');
 INSERT INTO credits VALUES (1, 50), (2, 7);
 
--- The statements name OIDs, which differ from run to run.
-\set ECHO none
-SELECT statement FROM timeid_migration_plan('users', 'created_at') WHERE purpose !~ '^swap' \gexec
+CALL timeid_migrate('users', 'created_at', salt => '', swap => false);
 INSERT INTO users (name, created_at) VALUES ('cyd', '2025-03-01');
 INSERT INTO credits VALUES (1, 5), (3, 1);
-SELECT statement FROM timeid_migration_plan('users', 'created_at') \gexec
-\set ECHO all
+CALL timeid_migrate('users', 'created_at', salt => '');
 
 SELECT name, id_old, extract_timestamp(id), id = uuidv7_derive(created_at, id_old::text), sum
 FROM users JOIN balances ON user_id = id ORDER BY id;

@@ -1,4 +1,4 @@
-"""The recipes of docs/frameworks.md, under each framework's schema tools, as an ordinary owner."""
+"""The manual's recipes, under each framework's schema tools, as an ordinary owner."""
 
 import os
 import re
@@ -13,12 +13,16 @@ from support import BINDIR, REPO
 
 SANDBOX = Path(os.environ["TIMEID_SANDBOX"])
 PYTHON_BIN = SANDBOX / "python" / "bin"
-PAGE = (REPO / "docs" / "frameworks.md").read_text()
+ORDERS = """
+    CREATE EXTENSION timeid; CREATE TABLE orders (id serial PRIMARY KEY);
+    CREATE TABLE items (id serial PRIMARY KEY, order_id integer REFERENCES orders);
+"""
 
 
-def recipe(framework):
-    section = PAGE.partition(f"## {framework}\n")[2].partition("\n## ")[0]
-    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+def recipe(framework, page="frameworks.md"):
+    text = (REPO / "docs" / page).read_text()
+    section = text.partition(f"## {framework}\n")[2].partition("\n##")[0]
+    return re.findall(r"```\w*\n(.*?)```", section, re.DOTALL)
 
 
 class Project:
@@ -60,6 +64,14 @@ class Project:
         assert all(is_fresh for _, is_fresh in rows)
         return [str(id) for id, _ in rows]
 
+    def execute(self, statement):
+        with self.server.connect("first", "app") as connection:
+            connection.execute(statement)
+
+    def is_widened(self, table):
+        link = "SELECT atttypid FROM pg_attribute WHERE (attrelid, attname) = (%s::regclass, %s)"
+        return self.server.value(f"SELECT ({link}) = 20", table, "order_id", dbname="first")
+
     def assert_same_schema(self):
         first, second = (
             re.sub(
@@ -98,19 +110,63 @@ def test_rails(project, preamble):
     assert project.keys("second") == []
 
 
-def test_django(project):
-    def django(*arguments, **options):
-        return project.run(PYTHON_BIN / "django-admin", *arguments, "--settings=conf", **options)
+def test_rails_widens_a_key(project):
+    def rails(task):
+        return project.run("ruby", Path(__file__).parent / "frameworks/rails.rb", task)
 
-    tables = ("shop_event", "shop_link")
+    project.execute(ORDERS)
+    before = rails("dump")
+    project.execute("CALL timeid_widen('orders', swap => false)")
+    assert rails("dump") == before
+    project.write("recipe.rb", recipe("Rails", "migration.md")[0])
+    rails("widen")
+    assert project.is_widened("items")
+
+
+def test_plain_file_widens_a_key(project):
+    project.execute(ORDERS)
+    (script,) = recipe("A plain SQL file", "migration.md")
+    project.execute(script)
+    project.server.psql(script, "-U", "app", "first")
+    assert project.is_widened("items")
+
+
+def start_django(project):
     project.write(
         "conf.py",
         "import os\nSECRET_KEY = 'test'\nINSTALLED_APPS = ['shop']\nDATABASES = {'default': "
         "{'ENGINE': 'django.db.backends.postgresql', 'NAME': os.environ['PGDATABASE']}}\n",
     )
-    project.write("shop/models.py", recipe("Django")[0])
     project.write("shop/__init__.py", "")
     project.write("shop/migrations/__init__.py", "")
+    return lambda *arguments, **options: project.run(
+        PYTHON_BIN / "django-admin", *arguments, "--settings=conf", **options
+    )
+
+
+def test_django_widens_a_key(project):
+    django = start_django(project)
+    models = (
+        "from django.db.models import *\n"
+        "class Order(Model): id = {}(primary_key=True)\n"
+        "class Item(Model): order = ForeignKey(Order, CASCADE)\n"
+    )
+    project.create_extension("first")
+    project.write("shop/models.py", models.format("AutoField"))
+    django("makemigrations")
+    django("migrate")
+    assert not project.is_widened("shop_item")
+
+    project.write("shop/models.py", models.format("BigAutoField"))
+    project.write("shop/migrations/0002_widen.py", recipe("Django", "migration.md")[0])
+    django("migrate")
+    assert project.is_widened("shop_item")
+    assert "No changes detected" in django("makemigrations", "--check")
+
+
+def test_django(project):
+    django, tables = start_django(project), ("shop_event", "shop_link")
+    project.write("shop/models.py", recipe("Django")[0])
     project.write(
         "shop/migrations/0001_timeid.py",
         "from django.contrib.postgres.operations import CreateExtension\n"
@@ -133,23 +189,48 @@ def test_django(project):
     assert project.keys("first", tables) == []
 
 
-def test_alembic(project):
+def start_alembic(project):
     def alembic(*arguments, **options):
         return project.run(PYTHON_BIN / "alembic", *arguments, **options)
-
-    def python(code):
-        connect = "from models import *; import sqlalchemy as sa\n"
-        connect += "with sa.create_engine('postgresql+psycopg://').begin() as db: "
-        return project.run(PYTHON_BIN / "python", "-c", connect + code)
 
     alembic("init", "revisions")
     project.write(
         "revisions/env.py",
         "from alembic import context; import sqlalchemy; from models import metadata\n"
-        "with sqlalchemy.create_engine('postgresql+psycopg://').begin() as db:\n"
+        "with sqlalchemy.create_engine('postgresql+psycopg://').connect() as db:\n"
         "    context.configure(db, target_metadata=metadata, compare_server_default=True)\n"
-        "    context.run_migrations()\n",
+        "    with context.begin_transaction(): context.run_migrations()\n",
     )
+    return alembic
+
+
+def test_alembic_widens_a_key(project):
+    def names(pattern):
+        return re.findall(pattern, project.run(PYTHON_BIN / "python", "models.py"))
+
+    alembic = start_alembic(project)
+    project.execute(ORDERS)
+    project.execute("CALL timeid_widen('orders', swap => false)")
+    project.write(
+        "models.py",
+        "import sqlalchemy as sa; metadata = sa.MetaData()\n"
+        "found = sa.inspect(sa.create_engine('postgresql+psycopg://'))\n"
+        "print([(s, found.get_table_names(s)) for s in found.get_schema_names()])\n",
+    )
+    assert names("orders") and not names("pg_timeid|copy_")
+    revision = "\nrevision, down_revision = 'widen', None\n"
+    project.write("revisions/versions/widen.py", recipe("Alembic", "migration.md")[0] + revision)
+    alembic("upgrade", "head")
+    assert project.is_widened("items")
+
+
+def test_alembic(project):
+    def python(code):
+        connect = "from models import *; import sqlalchemy as sa\n"
+        connect += "with sa.create_engine('postgresql+psycopg://').begin() as db: "
+        return project.run(PYTHON_BIN / "python", "-c", connect + code)
+
+    alembic = start_alembic(project)
     for database in ("first", "second"):
         project.create_extension(database)
     project.write("models.py", "import sqlalchemy; metadata = sqlalchemy.MetaData()")

@@ -16,7 +16,6 @@
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
@@ -96,18 +95,26 @@ open_index_on(Relation table, AttrNumber column, Oid type)
 	return NULL;
 }
 
+static RegProcedure
+comparison(Oid type, StrategyNumber strategy)
+{
+	Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+
+	return get_opcode(get_opfamily_member(family, type, type, (int16) strategy));
+}
+
 static bool
-scan_finds_key(Relation table, Relation index, AttrNumber column, bool is_uuid, Datum low,
-			   Datum high)
+scan_finds_key(Relation table, Relation index, AttrNumber column, Oid type, Datum low, Datum high)
 {
 	ScanKeyData range[2];
 	SysScanDesc scan;
 	HeapTuple row;
 	bool found = false;
 
-	ScanKeyInit(&range[0], column, BTGreaterEqualStrategyNumber, is_uuid ? F_UUID_GE : F_INT8GE,
-				low);
-	ScanKeyInit(&range[1], column, BTLessEqualStrategyNumber, is_uuid ? F_UUID_LE : F_INT8LE, high);
+	ScanKeyInit(&range[0], column, BTGreaterEqualStrategyNumber,
+				comparison(type, BTGreaterEqualStrategyNumber), low);
+	ScanKeyInit(&range[1], column, BTLessEqualStrategyNumber,
+				comparison(type, BTLessEqualStrategyNumber), high);
 	scan = systable_beginscan(table, index ? RelationGetRelid(index) : InvalidOid, index != NULL,
 							  GetActiveSnapshot(), lengthof(range), range);
 	while (!found && HeapTupleIsValid(row = systable_getnext(scan)))
@@ -116,7 +123,7 @@ scan_finds_key(Relation table, Relation index, AttrNumber column, bool is_uuid, 
 		Datum key = heap_getattr(row, column, RelationGetDescr(table), &is_null);
 		int64_t time;
 
-		found = !is_uuid || core_uuidv7_time(DatumGetUUIDP(key)->data, &time);
+		found = type != UUIDOID || core_uuidv7_time(DatumGetUUIDP(key)->data, &time);
 	}
 	systable_endscan(scan);
 	return found;
@@ -128,8 +135,9 @@ timeid_has_key_between(PG_FUNCTION_ARGS)
 {
 	AttrNumber column = PG_GETARG_INT16(1);
 	Oid type = get_fn_expr_argtype(fcinfo->flinfo, 2);
-	Relation table =
-		type == UUIDOID || type == INT8OID ? open_without_waiting(PG_GETARG_OID(0)) : NULL;
+	Relation table = type == UUIDOID || type == INT8OID || type == INT4OID
+						 ? open_without_waiting(PG_GETARG_OID(0))
+						 : NULL;
 	Relation index;
 	bool found = false;
 
@@ -141,8 +149,8 @@ timeid_has_key_between(PG_FUNCTION_ARGS)
 		index = open_index_on(table, column, type);
 		fcinfo->isnull =
 			index == NULL && RelationGetNumberOfBlocks(table) > MAX_PAGES_WITHOUT_INDEX;
-		found = !fcinfo->isnull && scan_finds_key(table, index, column, type == UUIDOID,
-												  PG_GETARG_DATUM(2), PG_GETARG_DATUM(3));
+		found = !fcinfo->isnull &&
+				scan_finds_key(table, index, column, type, PG_GETARG_DATUM(2), PG_GETARG_DATUM(3));
 		if (index != NULL)
 			relation_close(index, AccessShareLock);
 	}

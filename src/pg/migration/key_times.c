@@ -8,6 +8,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/date.h"
+#include "utils/datetime.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -61,6 +62,7 @@ open_key_times(const RewritePlan *plan, Snapshot snapshot)
 	keys->table = relation_open(plan->table, AccessShareLock);
 	keys->key_type = base_type_of(keys->table, plan->key_column);
 	keys->time_type = base_type_of(keys->table, plan->time_column);
+	keys->time_zone = plan->time_zone == NULL ? NULL : pg_tzset(plan->time_zone);
 	keys->notes = relation_open(notes, RowExclusiveLock);
 	keys->may_have_times = snapshot == SnapshotSelf || has_rows(notes, snapshot);
 	InitDirtySnapshot(keys->uncommitted_too);
@@ -177,7 +179,19 @@ noted_time(KeyTimes *keys, const OldKey *key)
 	return note == NULL ? NO_TIME : DatumGetTimestampTz(note->tts_values[NOTE_TIME]);
 }
 
-/* A time without a zone is read as UTC, since every writer must derive the same key. */
+/* In the plan's zone and not the session's, since every writer must derive the same key. */
+static TimestampTz
+from_local_time(const KeyTimes *keys, Timestamp local)
+{
+	struct pg_tm parts;
+	fsec_t fraction;
+
+	if (keys->time_zone == NULL || !IS_VALID_TIMESTAMP(local) ||
+		timestamp2tm(local, NULL, &parts, &fraction, NULL, NULL) != 0)
+		return local;
+	return local + DetermineTimeZoneOffset(&parts, keys->time_zone) * USECS_PER_SEC;
+}
+
 static TimestampTz
 time_of_row(const KeyTimes *keys, const TupleTableSlot *row)
 {
@@ -192,6 +206,8 @@ time_of_row(const KeyTimes *keys, const TupleTableSlot *row)
 		time = DatumGetTimestampTz(row->tts_values[place]);
 	else if (pg_mul_s64_overflow(DatumGetDateADT(row->tts_values[place]), USECS_PER_DAY, &time))
 		return NO_TIME;
+	if (type != TIMESTAMPTZOID)
+		time = from_local_time(keys, time);
 	if (time < unix_ms_to_timestamp(0) || time >= unix_ms_to_timestamp(YEAR_10000_UNIX_MS))
 		return NO_TIME;
 	return time;

@@ -24,6 +24,7 @@ typedef struct KeyTimes
 	Relation table;
 	Oid key_type; /* these two are under any domains */
 	Oid time_type;
+	struct pg_tz *time_zone; /* NULL for UTC */
 	Relation notes;
 	bool may_have_times; /* in the notes */
 	SnapshotData uncommitted_too;

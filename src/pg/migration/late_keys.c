@@ -11,6 +11,7 @@
 
 #include "pg/migration/late_keys.h"
 #include "pg/migration/new_keys.h"
+#include "pg/migration/uuid_text.h"
 #include "pg/rewrite/apply.h"
 
 typedef struct Correction
@@ -36,6 +37,15 @@ compare_uuids(const void *a, const void *b)
 	return memcmp(a, b, UUID_LEN);
 }
 
+static const Correction *
+correction_for(const Repair *repair, Datum uuid)
+{
+	if (uuid == (Datum) 0)
+		return NULL;
+	return bsearch(DatumGetUUIDP(uuid), repair->corrections, repair->count, sizeof(Correction),
+				   compare_uuids);
+}
+
 static void
 repair_row(const Repair *repair, TupleTableSlot *row)
 {
@@ -53,15 +63,17 @@ repair_row(const Repair *repair, TupleTableSlot *row)
 	foreach (cell, repair->links)
 	{
 		int place = lfirst_int(cell);
-		const Correction *correction =
-			row->tts_isnull[place]
-				? NULL
-				: bsearch(DatumGetUUIDP(row->tts_values[place]), repair->corrections, repair->count,
-						  sizeof(Correction), compare_uuids);
+		bool is_text = repair->mapping->copied->conversions[place] == TEXT_LINK;
+		Datum value = row->tts_values[place];
+		const Correction *correction;
 
+		if (row->tts_isnull[place])
+			continue;
+		correction = correction_for(repair, is_text ? uuid_in_text(value) : value);
 		if (correction == NULL)
 			continue;
-		repaired->tts_values[place] = correction->link;
+		repaired->tts_values[place] =
+			is_text ? spelled_like(value, correction->link) : correction->link;
 		is_changed = true;
 	}
 	ExecStoreVirtualTuple(repaired);
@@ -124,7 +136,8 @@ repair_links(Mapping *mapping, const List *late_keys, void (*on_row)(void *argum
 	MemoryContextSwitchTo(mapping->context);
 	for (int place = 0; conversions[place] != '\0'; place++)
 	{
-		if (conversions[place] == LINK || conversions[place] == REQUIRED_LINK)
+		if (conversions[place] == LINK || conversions[place] == REQUIRED_LINK ||
+			conversions[place] == TEXT_LINK)
 			repair.links = lappend_int(repair.links, place);
 	}
 	if (late_keys == NIL || repair.links == NIL)

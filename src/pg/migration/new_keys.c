@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include <ctype.h>
-
 #include "catalog/pg_type.h"
 #include "port/pg_bswap.h"
 #include "utils/builtins.h"
@@ -10,6 +8,7 @@
 
 #include "bridge/ids/uuidv7.h"
 #include "pg/migration/new_keys.h"
+#include "pg/migration/uuid_text.h"
 #include "pg/support/datum.h"
 #include "pg/support/relations.h"
 
@@ -18,16 +17,9 @@ PG_FUNCTION_INFO_V1(timeid_dangling_link);
 extern Datum timeid_ulid_decode(PG_FUNCTION_ARGS);
 
 #define ULID_LENGTH 26
-#define UUID_TEXT_LENGTH 36
 
 /* Few enough that the version's place stays 0. */
 #define DANGLING_HASH_BYTES 9
-
-static Datum
-uuid_from_text(const text *spelled)
-{
-	return DirectFunctionCall1(uuid_in, CStringGetDatum(text_to_cstring(spelled)));
-}
 
 Datum
 parsed_key(Datum value, Oid type)
@@ -36,22 +28,7 @@ parsed_key(Datum value, Oid type)
 
 	if (VARSIZE_ANY_EXHDR(key.text) == ULID_LENGTH)
 		return DirectFunctionCall1(timeid_ulid_decode, key.value);
-	return uuid_from_text(key.text);
-}
-
-static bool
-is_uuid_text(TimeidSlice spelled)
-{
-	if (spelled.size != UUID_TEXT_LENGTH)
-		return false;
-	for (int i = 0; i < UUID_TEXT_LENGTH; i++)
-	{
-		bool is_dash = i == 8 || i == 13 || i == 18 || i == 23;
-
-		if (is_dash ? spelled.data[i] != '-' : !isxdigit((unsigned char) spelled.data[i]))
-			return false;
-	}
-	return true;
+	return DirectFunctionCall1(uuid_in, CStringGetDatum(text_to_cstring(key.text)));
 }
 
 static bool
@@ -59,10 +36,11 @@ stays(const KeyTimes *keys, const OldKey *key, Datum *new_key)
 {
 	int64_t time;
 
-	if (!is_uuid_text(varlena_slice(key->text)) || strcmp(keys->plan->scheme, "uuidv7_mixed") != 0)
+	if (VARSIZE_ANY_EXHDR(key->text) != UUID_TEXT_LENGTH ||
+		strcmp(keys->plan->scheme, "uuidv7_mixed") != 0)
 		return false;
-	*new_key = keys->key_type == UUIDOID ? key->value : uuid_from_text(key->text);
-	return core_uuidv7_time(DatumGetUUIDP(*new_key)->data, &time);
+	*new_key = keys->key_type == UUIDOID ? key->value : uuid_in_text(PointerGetDatum(key->text));
+	return *new_key != (Datum) 0 && core_uuidv7_time(DatumGetUUIDP(*new_key)->data, &time);
 }
 
 static Datum
@@ -70,6 +48,7 @@ derived_key(const KeyTimes *keys, const OldKey *key, TimestampTz time)
 {
 	int64 unix_ms = timestamp_to_unix_ms(time);
 	pg_uuid_t *id = new_uuid();
+	text *salted = key->text;
 	TimeidOutcome outcome;
 
 	if (strcmp(keys->plan->scheme, "uuidv7_ordered") == 0)
@@ -78,7 +57,10 @@ derived_key(const KeyTimes *keys, const OldKey *key, TimestampTz time)
 			elog(ERROR, "the time of a key is out of range");
 		return UUIDPGetDatum(id);
 	}
-	outcome = core_uuidv7_derive(unix_ms, slice_to_utf8(varlena_slice(key->text)), id->data);
+	if (VARSIZE(keys->plan->salt) > VARHDRSZ)
+		salted = DatumGetTextP(DirectFunctionCall2(textcat, PointerGetDatum(keys->plan->salt),
+												   PointerGetDatum(salted)));
+	outcome = core_uuidv7_derive(unix_ms, slice_to_utf8(varlena_slice(salted)), id->data);
 	if (outcome.status != TIMEID_OK)
 		report_core_failure(outcome);
 	return UUIDPGetDatum(id);
@@ -157,5 +139,5 @@ report_missing_key(const KeyTimes *keys, const OldKey *key, Relation table, Attr
 				text_to_cstring(key->text), qualified_name(keys->plan->table)),
 		 errdetail("It was written while its foreign key was not enforced. Nothing was changed."),
 		 errhint("Insert the missing row, or delete the one that points at it. "
-				 "Then ask for the plan again, and run that.")));
+				 "Then repeat the call, or ask for the plan again.")));
 }

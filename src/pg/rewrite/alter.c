@@ -38,15 +38,15 @@ describe_and_lock(const char *function, Oid table, Datum argument)
 	return call_sql(function, ObjectIdGetDatum(table), argument);
 }
 
-/* It edits the catalogs, but only rows that this transaction is about to drop. */
+/* For the two that edit the catalogs, in rows that this transaction drops or has made. */
 static Datum
-retype_dependents(Datum rewrite)
+call_as_superuser(const char *function, Datum rewrite)
 {
 	Privileges own = become_superuser();
-	Datum is_changed = call_sql("retype_dependents", rewrite);
+	Datum result = call_sql(function, rewrite);
 
 	restore_privileges(own);
-	return is_changed;
+	return result;
 }
 
 List *
@@ -66,5 +66,8 @@ alter_emptied(const char *search_path, Datum rewrite)
 		give_empty_storage(lfirst_oid(cell));
 	}
 	AtEOXact_GUC(false, settings);
-	return oids_in(call_sql("alter_emptied", rewrite, retype_dependents(rewrite)));
+
+	rewrite = call_sql("begin_altering", rewrite, call_as_superuser("retype_dependents", rewrite));
+	call_as_superuser("trust_foreign_keys", rewrite);
+	return oids_in(call_sql("end_altering", rewrite));
 }

@@ -105,7 +105,7 @@ report_falling_behind(Oid table)
 			 errmsg("the copies of %s cannot catch up with its writers", qualified_name(table)),
 			 errdetail("Changes are still logged, and the log grows until this step has run."),
 			 errhint("Pause bulk jobs, and any that inserts rows before those that they point at. "
-					 "Then run this step again, or run timeid_migration_undo_plan().")));
+					 "Then try again, or run timeid_migration_undo_plan().")));
 }
 
 void
@@ -117,7 +117,8 @@ reject_copy(const RewritePlan *plan, Oid source)
 	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("%s differs from its copy", qualified_name(source)),
 					errdetail("The table was not changed."),
-					errhint("Ask for the plan again, and run that. It copies this table anew.")));
+					errhint("Repeat the call, or ask for the plan again and run that. "
+							"It copies this table anew.")));
 }
 
 static bool

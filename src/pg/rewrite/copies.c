@@ -187,9 +187,8 @@ create_copy(Oid schema, const char *name, const Layout *layout)
 
 		set_whole_row_type((Node *) index->info->ii_Expressions, copy->rd_rel->reltype);
 		set_whole_row_type((Node *) index->info->ii_Predicate, copy->rd_rel->reltype);
-		create_index(copy, index == layout->key ? key_name : psprintf("%s_%d", name, number),
-					 index);
-		CommandCounterIncrement();
+		yield_to_drops(create_index(
+			copy, index == layout->key ? key_name : psprintf("%s_%d", name, number), index));
 	}
 	relation_close(copy, NoLock);
 	if (layout->key == NULL)

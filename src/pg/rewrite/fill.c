@@ -11,11 +11,11 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "pg/rewrite/fill.h"
 #include "pg/rewrite/log.h"
 #include "pg/rewrite/mapping.h"
+#include "pg/rewrite/meter.h"
 #include "pg/rewrite/storage.h"
 #include "pg/support/compat_storage.h"
 #include "pg/support/relations.h"
@@ -24,7 +24,6 @@
 
 #define BATCH_ROWS 1000
 #define BATCH_BYTES 65536
-#define NOTICE_INTERVAL_MS 5000
 
 /* Rows for one copy, which are written together. */
 typedef struct Batch
@@ -37,15 +36,6 @@ typedef struct Batch
 	MemoryContext context;
 	BulkInsertState *bulk_states; /* for each copy that has been given a new file */
 } Batch;
-
-typedef struct Progress
-{
-	const char *label;
-	BlockNumber pages;
-	int64 rows;
-	TimestampTz started;
-	TimestampTz reported;
-} Progress;
 
 /*
  * Frozen, which spares the copy a vacuum. That is safe in a file of this transaction's own, and
@@ -107,43 +97,42 @@ add_to_batch(Batch *batch, TupleTableSlot *source_row)
 }
 
 static void
-report_progress(Progress *progress, BlockNumber done)
+copy_rows(Batch *batch, Snapshot snapshot, Meter *meter)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	double share = done < progress->pages ? (double) done / progress->pages : 1;
-	int seconds;
-
-	if (share < 1 &&
-		(done == 0 || !TimestampDifferenceExceeds(progress->reported, now, NOTICE_INTERVAL_MS)))
-		return;
-	seconds = (int) ((double) (now - progress->started) / USECS_PER_SEC * (1 - share) / share);
-	ereport(NOTICE, (errmsg("%s: %d%% done, %lld rows filled, about %02d:%02d:%02d remaining",
-							progress->label, (int) (100 * share), (long long) progress->rows,
-							seconds / 3600, seconds / 60 % 60, seconds % 60)));
-	progress->reported = now;
-}
-
-static void
-copy_rows(Batch *batch, Snapshot snapshot, const char *label)
-{
-	Relation source = batch->mapping->source;
-	SysScanDesc scan = systable_beginscan(source, InvalidOid, false, snapshot, 0, NULL);
-	TimestampTz now = GetCurrentTimestamp();
-	Progress progress = {label, RelationGetNumberOfBlocks(source), 0, now, now};
+	SysScanDesc scan =
+		systable_beginscan(batch->mapping->source, InvalidOid, false, snapshot, 0, NULL);
 
 	while (HeapTupleIsValid(systable_getnext(scan)))
 	{
 		next_row(batch->mapping);
 		add_to_batch(batch, scan->slot);
-		if (++progress.rows % BATCH_ROWS == 0)
-			report_progress(&progress, ItemPointerGetBlockNumber(&scan->slot->tts_tid));
+		count_row(meter, ItemPointerGetBlockNumber(&scan->slot->tts_tid));
 	}
 	MemoryContextSwitchTo(batch->mapping->context);
 	write_batch(batch);
 	systable_endscan(scan);
 	for (int i = 0; i < BATCH_ROWS && batch->rows[i] != NULL; i++)
 		ExecDropSingleTupleTableSlot(batch->rows[i]);
-	report_progress(&progress, progress.pages);
+}
+
+static void
+copy_rows_metered(Batch *batch, Snapshot snapshot, const char *label)
+{
+	Meter meter = start_meter(batch->mapping->source, label);
+
+	PG_TRY();
+	{
+		copy_rows(batch, snapshot, &meter);
+	}
+	PG_CATCH();
+	{
+		stop_meter();
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	stop_meter();
+	ereport(NOTICE, (errmsg("%s: %lld rows are copied; building its indexes", label,
+							(long long) meter.rows)));
 }
 
 static void
@@ -162,7 +151,7 @@ fill_and_index(Mapping *mapping, Snapshot snapshot, const char *label)
 		if (RelationGetNumberOfBlocks(open_copy(mapping, place)->table) > 0)
 			turn_to_copy(&batch, open_copy(mapping, place));
 	}
-	copy_rows(&batch, snapshot, label);
+	copy_rows_metered(&batch, snapshot, label);
 	for (int place = 0; place < copy_count; place++)
 	{
 		if (batch.bulk_states[place] == NULL)

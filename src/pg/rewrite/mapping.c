@@ -11,6 +11,7 @@
 #include "utils/rel.h"
 
 #include "pg/migration/new_keys.h"
+#include "pg/migration/uuid_text.h"
 #include "pg/rewrite/form.h"
 #include "pg/rewrite/mapping.h"
 #include "pg/support/datum.h"
@@ -68,6 +69,9 @@ column_fits(const Mapping *mapping, int place, TupleDesc copied, int new_place)
 		case DERIVED_KEY:
 			return new_type == UUIDOID && mapping->keys != NULL &&
 				   TupleDescAttr(copied, copied->natts - 1)->atttypid == old_type;
+		case TEXT_LINK:
+			return new_type == own_type && is_text_type(old_type) && mapping->keys != NULL &&
+				   mapping->keys->key_type == UUIDOID;
 		case LINK:
 		case REQUIRED_LINK:
 			return getBaseType(new_type) == UUIDOID && mapping->keys != NULL &&
@@ -193,6 +197,23 @@ map_link(const Mapping *mapping, int place, Datum value, Purpose purpose)
 }
 
 static Datum
+map_text_link(const Mapping *mapping, Datum value, Purpose purpose)
+{
+	Datum old = uuid_in_text(value);
+	OldKey key;
+	Datum link;
+
+	if (old == (Datum) 0)
+		return value;
+	key = old_key(old, UUIDOID, UUIDOID);
+	if (find_new_key(mapping->keys, &key, &link))
+		return spelled_like(value, link);
+	if (purpose == TO_STORE)
+		note_missing_key(mapping->keys, &key, false);
+	return value;
+}
+
+static Datum
 map_value(const Mapping *mapping, const TupleTableSlot *row, int place, Purpose purpose)
 {
 	Datum value = row->tts_values[place];
@@ -208,6 +229,8 @@ map_value(const Mapping *mapping, const TupleTableSlot *row, int place, Purpose 
 		case LINK:
 		case REQUIRED_LINK:
 			return map_link(mapping, place, value, purpose);
+		case TEXT_LINK:
+			return map_text_link(mapping, value, purpose);
 		default:
 			return value;
 	}

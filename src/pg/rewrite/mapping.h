@@ -17,6 +17,7 @@ typedef enum Conversion
 	DERIVED_KEY = 'k', /* its old value goes into a column that is added at the end */
 	LINK = 'l',
 	REQUIRED_LINK = 'r',
+	TEXT_LINK = 't', /* to a uuid; it stays text, and may hold anything else as well */
 } Conversion;
 
 /* Why a row is mapped, which matters for a link that leads to no row. */

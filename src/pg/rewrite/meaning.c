@@ -44,11 +44,20 @@ add_operator(Meaning *meaning, Oid opno)
 	else if (strcmp(get_opname(opno), "/") == 0 &&
 			 (result == INT2OID || result == INT4OID || result == INT8OID))
 		add_part(meaning, "an integer division");
+	else if (strcmp(get_opname(opno), "<<") == 0)
+		add_part(meaning, psprintf("a shift within the bits of %s", format_type_be(result)));
 	else
 		add_part(meaning, psprintf("the built-in operator %s", get_opname(opno)));
 }
 
-/* An overload for the new type is taken for the same function. */
+static bool
+shows_width(const char *function)
+{
+	return strcmp(function, "to_hex") == 0 || strcmp(function, "to_oct") == 0 ||
+		   strcmp(function, "to_bin") == 0;
+}
+
+/* Any other overload for the new type is taken for the same function. */
 static void
 add_function(Meaning *meaning, Oid function)
 {
@@ -61,7 +70,7 @@ add_function(Meaning *meaning, Oid function)
 	add_part(meaning, psprintf("function %s", name));
 	for (int i = 0; i < count; i++)
 	{
-		if (getBaseType(types[i]) >= FirstNormalObjectId)
+		if (getBaseType(types[i]) >= FirstNormalObjectId || shows_width(get_func_name(function)))
 			add_part(meaning,
 					 psprintf("function %s for %s", name, format_type_be_qualified(types[i])));
 	}

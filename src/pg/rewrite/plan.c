@@ -7,6 +7,7 @@
 #include "catalog/namespace.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -107,6 +108,8 @@ read_plan(Oid schema)
 		.scheme = state[STATE_SCHEME] ? TextDatumGetCString(state[STATE_SCHEME]) : NULL,
 		.key_column = DatumGetInt16(state[STATE_KEY_COLUMN]),
 		.time_column = DatumGetInt16(state[STATE_TIME_COLUMN]),
+		.time_zone = state[STATE_TIME_ZONE] ? TextDatumGetCString(state[STATE_TIME_ZONE]) : NULL,
+		.salt = state[STATE_SALT] ? DatumGetTextP(state[STATE_SALT]) : cstring_to_text(""),
 		.search_path = TextDatumGetCString(state[STATE_SEARCH_PATH]),
 		.started = DatumGetTimestampTz(state[STATE_STARTED]),
 		.phase = DatumGetChar(state[STATE_PHASE]),
@@ -185,7 +188,7 @@ void
 refuse_step(const char *reason)
 {
 	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", reason),
-					errhint("Ask for the plan again, and run that.")));
+					errhint("Repeat the call, or ask for the plan again and run that.")));
 }
 
 static Datum
@@ -201,8 +204,13 @@ static List *
 rows_of_plan(Oid table, const char *name)
 {
 	Oid schema = get_namespace_oid(plan_schema_name(table), true);
+	Oid relid = OidIsValid(schema) ? get_relname_relid(name, schema) : InvalidOid;
 
-	if (!OidIsValid(schema) || !OidIsValid(get_relname_relid(name, schema)))
+	if (!OidIsValid(relid))
+		return NIL;
+	/* The plan may end meanwhile. */
+	LockRelationOid(relid, AccessShareLock);
+	if (get_rel_name(relid) == NULL || get_rel_name(table) == NULL)
 		return NIL;
 	return read_rows(schema, name, InvalidOid);
 }
@@ -217,7 +225,8 @@ timeid_read_state(PG_FUNCTION_ARGS)
 	if (rows == NIL)
 		PG_RETURN_NULL();
 	state = linitial(rows);
-	/* The bounds in it tell when the table has had rows. */
+	state->nulls[STATE_SALT] = true;
+	/* It may hold a salt as well, or bounds that tell when the table has had rows. */
 	if (!has_privs_of_role(GetUserId(), owner_of(PG_GETARG_OID(0))))
 		state->nulls[STATE_REQUEST] = true;
 	return as_result(fcinfo, state);
@@ -233,7 +242,6 @@ timeid_read_copied_tables(PG_FUNCTION_ARGS)
 	{
 		MemoryContext caller;
 
-		require_ownership(PG_GETARG_OID(0));
 		call = SRF_FIRSTCALL_INIT();
 		caller = MemoryContextSwitchTo(call->multi_call_memory_ctx);
 		call->user_fctx = rows_of_plan(PG_GETARG_OID(0), COPIED_TABLES);
@@ -242,9 +250,12 @@ timeid_read_copied_tables(PG_FUNCTION_ARGS)
 	call = SRF_PERCALL_SETUP();
 	if (call->call_cntr < (uint64) list_length(call->user_fctx))
 	{
-		Datum row = as_result(fcinfo, list_nth(call->user_fctx, (int) call->call_cntr));
+		Row *row = list_nth(call->user_fctx, (int) call->call_cntr);
+		Datum result;
 
-		SRF_RETURN_NEXT(call, row);
+		row->nulls[COPIED_BOUNDS] = true;
+		result = as_result(fcinfo, row);
+		SRF_RETURN_NEXT(call, result);
 	}
 	SRF_RETURN_DONE(call);
 }

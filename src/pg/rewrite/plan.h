@@ -30,6 +30,8 @@ typedef enum StateColumn
 	STATE_SCHEME,
 	STATE_KEY_COLUMN,
 	STATE_TIME_COLUMN,
+	STATE_TIME_ZONE,
+	STATE_SALT,
 	STATE_SEARCH_PATH,
 	STATE_FINGERPRINT,
 	STATE_STARTED,
@@ -59,7 +61,9 @@ typedef struct RewritePlan
 	char *scheme; /* NULL unless new keys are derived */
 	AttrNumber key_column;
 	AttrNumber time_column; /* 0 if there is none */
-	char *search_path;      /* for the functions in the tables' indexes */
+	char *time_zone;        /* of that column; NULL for UTC */
+	text *salt;
+	char *search_path; /* for the functions in the tables' indexes */
 	TimestampTz started;
 	Phase phase;
 	FullTransactionId last_change; /* to the copies, by anyone but a writer */

@@ -41,6 +41,33 @@ goes_with(Oid catalog, Oid object, Oid other_catalog, Oid other)
 					   &(ObjectAddress){other_catalog, other, 0}, DEPENDENCY_AUTO);
 }
 
+void
+yield_to_drops(Oid relid)
+{
+	Relation dependencies = relation_open(DependRelationId, RowExclusiveLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple row;
+
+	CommandCounterIncrement();
+	ScanKeyInit(&keys[0], Anum_pg_depend_classid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_objid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
+	scan = systable_beginscan(dependencies, DependDependerIndexId, true, NULL, 2, keys);
+	while (HeapTupleIsValid(row = systable_getnext(scan)))
+	{
+		if (((Form_pg_depend) GETSTRUCT(row))->deptype != DEPENDENCY_NORMAL)
+			continue;
+		row = heap_copytuple(row);
+		((Form_pg_depend) GETSTRUCT(row))->deptype = DEPENDENCY_AUTO;
+		CatalogTupleUpdate(dependencies, &row->t_self, row);
+	}
+	systable_endscan(scan);
+	relation_close(dependencies, RowExclusiveLock);
+	CommandCounterIncrement();
+}
+
 /* An internal one: dumps leave it out, and only a superuser can disable it. */
 static Oid
 add_trigger(Oid table, const char *function, List *arguments)
@@ -93,8 +120,7 @@ create_private_table(Oid schema, const char *name, const TableDefinition *defini
 		HEAP_TABLE_AM_OID, definition->columns, NIL, RELKIND_RELATION, definition->persistence,
 		false, false, ONCOMMIT_NOOP, definition->options, false, false, true, InvalidOid, NULL);
 
-	goes_with(RelationRelationId, relid, NamespaceRelationId, schema);
-	CommandCounterIncrement();
+	yield_to_drops(relid);
 	NewRelationCreateToastTable(relid, (Datum) 0);
 	hide(relid);
 	add_trigger(relid, "guard_private_table", NIL);

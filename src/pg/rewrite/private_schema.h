@@ -28,6 +28,9 @@ extern Oid create_private_table(Oid schema, const char *name, const TableDefinit
 extern Oid create_private_index(Oid table, const char *name, AttrNumber column, Expr *expression,
 								Oid type);
 
+/* Has a relation go silently with its schema, or any type or function that it uses. */
+extern void yield_to_drops(Oid relid);
+
 extern void insert_private_row(Oid schema, const char *name, Datum row);
 
 extern void add_capture_trigger(Oid schema, Oid source);

@@ -1,4 +1,4 @@
-/* The one way in, and the steps between the first and the swap. */
+/* The steps between the first and the swap. */
 #include "postgres.h"
 
 #include "utils/builtins.h"
@@ -13,9 +13,7 @@
 #include "pg/rewrite/transactions.h"
 #include "pg/support/sql_call.h"
 
-PG_FUNCTION_INFO_V1(timeid_run_step);
-
-static void
+void
 copy_step(Oid table, Datum source_name)
 {
 	Datum source = DirectFunctionCall1(text_regclass, source_name);
@@ -91,45 +89,4 @@ compare_step(Oid table, Datum unused)
 		return;
 	}
 	report_falling_behind(table);
-}
-
-static Step *
-step_named(const char *name)
-{
-	static const struct
-	{
-		const char *name;
-		Step *run;
-	} steps[] = {
-		{"prepare", prepare_step}, {"copy", copy_step}, {"follow", follow_step},
-		{"compare", compare_step}, {"swap", swap_step}, {"finish", finish_step},
-		{"undo", undo_step},
-	};
-
-	for (size_t i = 0; i < lengthof(steps); i++)
-	{
-		if (strcmp(steps[i].name, name) == 0)
-			return steps[i].run;
-	}
-	refuse_step(psprintf("a plan has no step \"%s\"", name));
-}
-
-/* run_step(table, step, argument) */
-Datum
-timeid_run_step(PG_FUNCTION_ARGS)
-{
-	Oid table = PG_GETARG_OID(0);
-	Step *step;
-	text *argument;
-
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-						errmsg("the arguments of a step cannot be NULL")));
-	step = step_named(text_to_cstring(PG_GETARG_TEXT_PP(1)));
-	argument = PG_GETARG_TEXT_P_COPY(2);
-
-	begin_step(fcinfo, table);
-	step(table, PointerGetDatum(argument));
-	end_step(table);
-	PG_RETURN_VOID();
 }

@@ -6,6 +6,7 @@
 typedef void Step(Oid table, Datum argument);
 
 extern Step prepare_step;
+extern Step copy_step;
 extern Step follow_step;
 extern Step compare_step;
 extern Step swap_step;

@@ -105,7 +105,7 @@ swap_step(Oid table, Datum script)
 void
 finish_step(Oid table, Datum purpose)
 {
-	Datum script = call_sql("lock_for_later_step", ObjectIdGetDatum(table), purpose);
+	Datum script = call_sql("later_step_sql", ObjectIdGetDatum(table), purpose);
 
 	if (script != (Datum) 0)
 	{

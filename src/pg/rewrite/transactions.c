@@ -7,7 +7,9 @@
 #include "storage/latch.h"
 #include "storage/lock.h"
 #include "tcop/utility.h"
+#include "utils/builtins.h"
 #include "utils/inval.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -16,6 +18,9 @@
 #include "pg/support/relations.h"
 
 MemoryContext step_context = NULL;
+
+static LOCKTAG held;
+static bool is_holding = false;
 
 static void
 commit(void)
@@ -34,21 +39,34 @@ begin_work(void)
 	MemoryContextSwitchTo(TopTransactionContext);
 }
 
-/* Not the lock on the relation, so it stops no client. */
-static LOCKTAG
-lock_for(Oid table)
+Oid
+hold_plan_of(Oid table)
 {
-	LOCKTAG tag;
+	Datum name;
 
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, table, 0);
-	return tag;
+	require_ownership(table);
+	MemoryContextSwitchTo(step_context);
+	name = CStringGetTextDatum(qualified_name(table));
+	PopActiveSnapshot();
+	commit();
+	if (is_holding)
+		LockRelease(&held, ExclusiveLock, true);
+
+	/* Not the lock on the relation, so it stops no client. A session lets go of it on an error. */
+	SET_LOCKTAG_OBJECT(held, MyDatabaseId, RelationRelationId, table, 0);
+	LockAcquire(&held, ExclusiveLock, true, false);
+	is_holding = true;
+	AcceptInvalidationMessages();
+	begin_work();
+	if (get_rel_name(table) == NULL)
+		return hold_plan_of(DatumGetObjectId(DirectFunctionCall1(text_regclass, name)));
+	require_ownership(table);
+	return table;
 }
 
-void
-begin_step(FunctionCallInfo fcinfo, Oid table)
+Oid
+begin_steps(FunctionCallInfo fcinfo)
 {
-	LOCKTAG tag = lock_for(table);
-
 	if (fcinfo->context == NULL || !IsA(fcinfo->context, CallContext) ||
 		((CallContext *) fcinfo->context)->atomic)
 		ereport(
@@ -59,16 +77,13 @@ begin_step(FunctionCallInfo fcinfo, Oid table)
 			 errhint("Send each CALL on its own, in autocommit mode. In Django, set "
 					 "atomic = False on the migration; in Rails, call disable_ddl_transaction!.")));
 	PreventCommandIfReadOnly("a timeid plan");
-	require_ownership(table);
 
 	SPI_connect_ext(SPI_OPT_NONATOMIC);
 	step_context = CurrentMemoryContext;
+	is_holding = false;
 	commit();
-	/* For the session, which lets go of it after an error. */
-	LockAcquire(&tag, ExclusiveLock, true, false);
-	AcceptInvalidationMessages();
 	begin_work();
-	require_ownership(table);
+	return hold_plan_of(PG_GETARG_OID(0));
 }
 
 void
@@ -92,12 +107,10 @@ next_transaction_after(long milliseconds)
 }
 
 void
-end_step(Oid table)
+end_steps(void)
 {
-	LOCKTAG tag = lock_for(table);
-
 	PopActiveSnapshot();
 	commit();
-	LockRelease(&tag, ExclusiveLock, true);
+	LockRelease(&held, ExclusiveLock, true);
 	SPI_finish();
 }

@@ -4,15 +4,21 @@
 
 #include "fmgr.h"
 
-/* Commits, waits until no other step of that table's plan runs, and begins a transaction. */
-extern void begin_step(FunctionCallInfo fcinfo, Oid table);
+/* For a procedure whose first argument is a table. Commits, and then calls hold_plan_of(). */
+extern Oid begin_steps(FunctionCallInfo fcinfo);
+
+/*
+ * Waits until nobody else runs a step of that table's plan, and begins a transaction. Returns the
+ * table, or the one that has taken its place meanwhile.
+ */
+extern Oid hold_plan_of(Oid table);
 
 extern void next_transaction(void);
 
 /* The same, with no snapshot in between, for which another plan would wait. */
 extern void next_transaction_after(long milliseconds);
 
-extern void end_step(Oid table);
+extern void end_steps(void);
 
 /* For what must outlive a transaction. */
 extern MemoryContext step_context;

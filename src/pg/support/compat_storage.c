@@ -4,6 +4,7 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "access/xloginsert.h"
+#include "commands/vacuum.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/rel.h"
@@ -231,6 +232,27 @@ cancel_standby_snapshots(FullTransactionId xid)
 	XLogBeginInsert();
 	XLogRegisterData((char *) &record, SizeOfBtreeReusePage);
 	XLogInsert(RM_BTREE_ID, XLOG_BTREE_REUSE_PAGE);
+}
+
+void
+count_costs(bool is_on)
+{
+#if PG_VERSION_NUM >= 160000
+	VacuumFailsafeActive = false;
+	VacuumUpdateCosts();
+#endif
+	VacuumCostActive = is_on && VacuumCostDelay > 0;
+	VacuumCostBalance = 0;
+}
+
+void
+pause_like_vacuum(void)
+{
+#if PG_VERSION_NUM >= 180000
+	vacuum_delay_point(false);
+#else
+	vacuum_delay_point();
+#endif
 }
 
 void

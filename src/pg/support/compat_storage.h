@@ -12,6 +12,8 @@
 #if PG_VERSION_NUM >= 190000
 #define PROGRESS_COMMAND_CLUSTER PROGRESS_COMMAND_REPACK
 #define PROGRESS_OF_CLUSTER(name) PROGRESS_REPACK_##name
+#define PROGRESS_REPACK_COMMAND_CLUSTER REPACK_COMMAND_CLUSTER
+#define PROGRESS_REPACK_HEAP_TUPLES_WRITTEN PROGRESS_REPACK_HEAP_TUPLES_INSERTED
 #else
 #define PROGRESS_OF_CLUSTER(name) PROGRESS_CLUSTER_##name
 #endif
@@ -76,6 +78,11 @@ extern Oid create_index(Relation table, const char *name, IndexDefinition *defin
 
 /* Has standbys cancel the transactions whose snapshots may not see `xid`. */
 extern void cancel_standby_snapshots(FullTransactionId xid);
+
+/* While it is on, pause_like_vacuum() sleeps as vacuum_cost_delay says. */
+extern void count_costs(bool is_on);
+
+extern void pause_like_vacuum(void);
 
 /* Tells autovacuum. */
 extern void report_row_counts(Relation table, int64 live, int64 dead);

@@ -18,7 +18,7 @@
 #include "pg/support/sql_call.h"
 #include "pg/support/subtransaction.h"
 
-#define MAX_ARGUMENTS 4
+#define MAX_ARGUMENTS 8
 
 static Oid
 function_named(const char *name, int count)
@@ -41,7 +41,7 @@ function_named(const char *name, int count)
 }
 
 Datum
-call_sql_function(const char *name, int count, const Datum *arguments)
+call_sql_function(const char *name, int count, const NullableDatum *arguments)
 {
 	LOCAL_FCINFO(call, MAX_ARGUMENTS);
 	FmgrInfo function;
@@ -51,7 +51,7 @@ call_sql_function(const char *name, int count, const Datum *arguments)
 	fmgr_info(function_named(name, count), &function);
 	InitFunctionCallInfoData(*call, &function, count, InvalidOid, NULL, NULL);
 	for (int i = 0; i < count; i++)
-		call->args[i] = (NullableDatum){arguments[i], false};
+		call->args[i] = arguments[i];
 
 	CommandCounterIncrement();
 	PushActiveSnapshot(GetTransactionSnapshot());
@@ -62,6 +62,16 @@ call_sql_function(const char *name, int count, const Datum *arguments)
 	PopActiveSnapshot();
 	CommandCounterIncrement();
 	return call->isnull ? (Datum) 0 : result;
+}
+
+Datum
+call_sql_on_values(const char *name, int count, const Datum *values)
+{
+	NullableDatum arguments[MAX_ARGUMENTS];
+
+	for (int i = 0; i < count; i++)
+		arguments[i] = (NullableDatum){values[i], false};
+	return call_sql_function(name, count, arguments);
 }
 
 Datum

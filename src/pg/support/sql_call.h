@@ -2,13 +2,16 @@
 #ifndef TIMEID_PG_SUPPORT_SQL_CALL_H
 #define TIMEID_PG_SUPPORT_SQL_CALL_H
 
+#include "fmgr.h"
 #include "nodes/pg_list.h"
 
 /* The one function of _timeid with that name. It sees the present. A NULL comes back as 0. */
 #define call_sql(name, ...)                                                                        \
-	call_sql_function(name, lengthof(((Datum[]){__VA_ARGS__})), (Datum[]){__VA_ARGS__})
+	call_sql_on_values(name, lengthof(((Datum[]){__VA_ARGS__})), (Datum[]){__VA_ARGS__})
 
-extern Datum call_sql_function(const char *name, int count, const Datum *arguments);
+extern Datum call_sql_on_values(const char *name, int count, const Datum *values);
+
+extern Datum call_sql_function(const char *name, int count, const NullableDatum *arguments);
 
 /* Of a composite value; 0 for NULL. */
 extern Datum field_of(Datum row, const char *name);

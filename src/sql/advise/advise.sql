@@ -18,10 +18,12 @@ BEGIN
         UNION SELECT * FROM _timeid.advise_on_fence()
         UNION SELECT * FROM _timeid.advise_on_future_ids(columns)
         UNION SELECT * FROM _timeid.advise_on_key_running_out()
+        UNION SELECT * FROM _timeid.advise_on_link_running_out()
         UNION SELECT * FROM _timeid.advise_on_narrow_column(columns)
         UNION SELECT * FROM _timeid.advise_on_partitions_running_out(columns)
         UNION SELECT * FROM _timeid.advise_on_random_key(columns)
         UNION SELECT * FROM _timeid.advise_on_secret(columns)
+        UNION SELECT * FROM _timeid.advise_on_unfinished_plan()
         UNION SELECT * FROM _timeid.advise_on_worker_id(columns)
     ) report
     ORDER BY report.relation::text, report.column_name, report.finding, report.advice;

@@ -42,8 +42,8 @@ AS $$
     FROM _timeid.counters(), _timeid.probed(
         share > 0.5, sequence, name, 'key running out',
         format('It has used %s%% of its range. ', round(100 * share)) || CASE WHEN is_narrow
-            THEN format(E'To make it and its foreign keys bigint, online, run in psql: '
-                        'SELECT statement FROM %s.timeid_widen_plan(%L, %L) \\gexec',
+            THEN format('To make it and its foreign keys bigint, online, run: '
+                        'CALL %s.timeid_widen(%L, %L)',
                         _timeid.extension_schema(), rel, name)
             ELSE format('Lift the limit with ALTER SEQUENCE %s AS bigint NO MAXVALUE NO MINVALUE.',
                         sequence) END)

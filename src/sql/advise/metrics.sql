@@ -9,7 +9,7 @@ AS $$
                 ARRAY[current_database(), nspname, relname, column_name])
              WITH ORDINALITY labels (label, value, place),
          replace(regexp_replace(value, E'[\\\\"]', E'\\\\\\&', 'g'), E'\n', E'\\n') escaped
-    WHERE pg_class.oid = rel
+    WHERE pg_class.oid = rel AND value IS NOT NULL
 $$;
 COMMENT ON FUNCTION _timeid.metric_labels IS 'Internal: names a column, for Prometheus';
 
@@ -24,6 +24,9 @@ AS $$
         FROM _timeid.tables_partitioned_by_time(_timeid.table_columns()),
              _timeid.partitions_left(parent, key_type)
     ), metrics (name, help) AS (VALUES
+        ('timeid_plan_age_seconds', 'The time since an unfinished plan began.'),
+        ('timeid_plan_bytes', 'The disk that its copies and logs take.'),
+        ('timeid_plan_interrupted', '1 unless it is running, or only waits for its swap.'),
         ('timeid_sequence_used_ratio', 'The share of its range that a counter has used.'),
         ('timeid_sequence_unreadable', '1 for a counter that this role could not read.'),
         ('timeid_partitions_left_seconds', 'The time until a new row finds no partition.'),
@@ -38,6 +41,12 @@ AS $$
         FROM partitioned
         UNION ALL
         SELECT 'timeid_partitions_step_seconds', parent, name, last_step::text FROM partitioned
+        UNION ALL
+        SELECT metric, relation, NULL, value FROM _timeid.unfinished_plans(), LATERAL (VALUES
+            ('timeid_plan_age_seconds', round(date_part('epoch', now() - started))::text),
+            ('timeid_plan_bytes', (copy_bytes + log_bytes)::text),
+            ('timeid_plan_interrupted', (NOT is_running AND step <> 'swap')::integer::text)
+        ) samples (metric, value)
     )
     SELECT string_agg(format(E'# HELP %s %s\n# TYPE %1$s gauge\n%3$s', name, help, (
         SELECT string_agg(format(E'%s{%s} %s\n', name, labels, value), '' ORDER BY labels)
@@ -46,4 +55,4 @@ AS $$
     FROM metrics
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_metrics() IS
-    'How near the counters and partitions of this database are to running out, for Prometheus';
+    'The counters, partitions and unfinished plans of this database, for Prometheus';

@@ -6,7 +6,7 @@ CREATE FUNCTION _timeid.advise_on_narrow_column(columns _timeid.table_column[])
 AS $$
     SELECT rel, name, 'Snowflake in a narrow column', format(
         'A Snowflake does not fit in type %s, so every insert that takes the default fails. Make it '
-        'a bigint, online, with %s.timeid_widen_plan(%L, %L).',
+        'a bigint, online, with CALL %s.timeid_widen(%L, %L).',
         declared_type, _timeid.extension_schema(), rel, name)
     FROM unnest(columns)
     WHERE NOT is_in_partition AND type IN ('smallint'::regtype, 'integer'::regtype)

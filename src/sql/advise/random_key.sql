@@ -54,7 +54,7 @@ AS $$
                 THEN false END),
         rel, name, 'random UUID key', format(
             'With about %s rows, each insert lands on another page of the index. Unless the key '
-            'must hide its time, move it to UUIDv7 with %s.timeid_migration_plan(%L, '
+            'must hide its time, move it to UUIDv7 with CALL %s.timeid_migrate(%L, '
             '''its time column''), or make %2$s.gen_random_uuid_v7() the default for new rows.',
             row_count, _timeid.extension_schema(), rel))
 $$;

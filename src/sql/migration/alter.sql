@@ -14,7 +14,7 @@ AS $$
     FROM _timeid.moved(m) c
     JOIN pg_attribute ON (attrelid, pg_attribute.attnum) = (rel, c.attnum)
     JOIN pg_type ON pg_type.oid = atttypid
-    WHERE is_top AND type <> m.new_type GROUP BY rel
+    WHERE is_top AND type <> m.new_type AND NOT stays_text GROUP BY rel
     UNION ALL
     SELECT _timeid.new_action('alter', 'the default of the key', ARRAY[
         format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.%s()', m.tbl, (m.key).name,
@@ -110,7 +110,7 @@ AS $$
                adbin::text !~ '\{(FUNCEXPR.*:funcformat 0|OPEXPR|SQLVALUEFUNCTION)' AS is_constant
         FROM _timeid.moved(m) c JOIN pg_attrdef ON (adrelid, adnum) = (rel, attnum),
              pg_get_expr(adbin, adrelid) expression
-        WHERE NOT m.keeps_values
+        WHERE NOT m.keeps_values AND NOT stays_text
     )
     SELECT _timeid.new_action('drop', object, ARRAY[alter_column || 'DROP DEFAULT'], ARRAY[rel])
     FROM defaults

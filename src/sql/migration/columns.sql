@@ -9,7 +9,8 @@ CREATE TYPE _timeid.linked_column AS (
     is_key boolean,       -- the column that was asked for
     is_declared boolean,  -- named in links, and so perhaps polymorphic
     is_top boolean,       -- not inherited
-    is_moved boolean      -- false if it has the new type already, and keeps its values
+    is_moved boolean,     -- false if it has the new type already, and keeps its values
+    stays_text boolean    -- holds the text of uuid keys, and perhaps other ids too
 );
 COMMENT ON TYPE _timeid.linked_column IS 'Internal: a key, or a link to it';
 
@@ -17,6 +18,7 @@ CREATE TYPE _timeid.migration AS (
     tbl regclass,
     scheme text,           -- or 'widen'
     time_column smallint,
+    time_zone text,
     new_type regtype,
     keeps_values boolean,  -- the same numbers, in a wider type
     derives_keys boolean,  -- new values, from a time and the old ones
@@ -56,7 +58,10 @@ AS $$
     ), described AS (
         SELECT rel, linked.attnum, attname, type, (rel, linked.attnum) IN (TABLE key) AS is_key,
                (rel, linked.attnum) IN (TABLE declared), attinhcount = 0,
-               m.derives_keys OR type <> m.new_type
+               m.derives_keys OR type <> m.new_type,
+               m.derives_keys AND _timeid.is_text(type) AND (
+                   SELECT _timeid.base_type(own.atttypid) = m.new_type FROM key
+                   JOIN pg_attribute own ON (own.attrelid, own.attnum) = (key.rel, key.attnum))
         FROM linked
         JOIN pg_attribute ON (attrelid, pg_attribute.attnum) = (rel, linked.attnum)
             AND NOT attisdropped,
@@ -77,6 +82,7 @@ BEGIN
     m.tbl := tbl;
     m.scheme := request ->> 'scheme';
     m.time_column := request ->> 'time_column';
+    m.time_zone := request ->> 'time_zone';
     m.keeps_values := m.scheme IN ('widen', 'snowflake');
     m.derives_keys := starts_with(m.scheme, 'uuidv7');
     m.new_type := CASE WHEN m.keeps_values THEN 'bigint' ELSE 'uuid' END;

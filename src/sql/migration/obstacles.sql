@@ -8,9 +8,11 @@ AS $$
     JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, c.attnum), LATERAL (
         SELECT format('is of type %s, which %s cannot move', format_type(atttypid, atttypmod),
                       CASE m.scheme WHEN 'widen' THEN 'widening' ELSE m.scheme END),
-               CASE WHEN is_key THEN 
-                    'Only integers can be widened; a uuid or text key takes the scheme uuidv7'
-                    ELSE 'Leave it out of links' END
+               CASE WHEN is_declared THEN 'Leave it out of links'
+                    WHEN m.scheme IN ('uuidv7', 'uuidv7_mixed')
+                        THEN 'Make it an integer, a uuid or text first'
+                    ELSE 'Only integers can be widened; a uuid or text key takes the default scheme'
+               END
         WHERE NOT CASE
             WHEN m.scheme = 'uuid' THEN _timeid.is_text(type) OR type = m.new_type
             WHEN m.scheme IN ('uuidv7', 'uuidv7_mixed')
@@ -20,7 +22,11 @@ AS $$
         SELECT 'is named in links, so it may hold other tables'' ids, which a UUID cannot stand for',
                'Widen the key instead, or give the column a foreign key if it holds only these ids'
         WHERE is_declared AND m.derives_keys AND (type, m.lookup_type) <> (m.new_type, m.new_type)
-            AND NOT _timeid.must_find_row(m, c)
+            AND NOT stays_text AND NOT _timeid.must_find_row(m, c)
+        UNION ALL
+        SELECT 'has a default that may be one of the ids', 'Drop that default first'
+        FROM pg_attrdef WHERE stays_text AND (adrelid, adnum) = (rel, c.attnum)
+            AND pg_get_expr(adbin, adrelid) ~* '[0-9a-f]{12}'
         UNION ALL
         SELECT format('is a foreign key to %s', confrelid::regclass),
                'Migrate that table instead, and this column changes with it'
@@ -81,17 +87,32 @@ CREATE FUNCTION _timeid.unsafe_use(definition pg_node_tree, rel regclass, moved_
 COMMENT ON FUNCTION _timeid.unsafe_use IS
     'Internal: how new values would change its meaning, if they would';
 
+-- There `new.*` is one value, and no list of columns.
+CREATE FUNCTION _timeid.without_arguments(code text) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    shorter constant text := regexp_replace(
+        code, '\m(?!(all|as|execute|format|from|in|row|select|union|values)\M)\w+\s*\([^()]*\)',
+        'f', 'gi');
+BEGIN
+    RETURN CASE shorter WHEN code THEN code ELSE _timeid.without_arguments(shorter) END;
+END
+$$;
+COMMENT ON FUNCTION _timeid.without_arguments IS 'Internal: a body, with a word for each call';
+
 CREATE FUNCTION _timeid.copies_whole_rows(source text, tables text[]) RETURNS boolean
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT code ~* format(
+    SELECT _timeid.without_arguments(code) ~* format(
         'insert\s+into([^;]*(select|,|values\s*\()\s*\(?(%s)\)?\.\*(?!\s*\)\s*\))'
         '|((?!select)[^;])*select((?!from|where|select)[^;])*(?<=[\s,.])\*(?=\s*(,|from))'
         '[^;]*\m(from|join)\s+(\w+\.)?"?(%s)\M)',
         -- The row, and any variable that is given it.
         (SELECT concat_ws('|', 'new|old|\$\d', string_agg(array_to_string(match, '|'), '|'))
          FROM regexp_matches(
-            code, '(\w+)(?:\s+([\w.%]+))?\s*:?=\s*(?:coalesce\s*\(\s*)?(?:new|old)\s*[;,]',
+            code, '(\w+)(?:\s+([\w.%]+))?\s*:?=\s*(?:coalesce\s*\(|case\M[^;]*\m(?:then|else))?'
+                  '\s*(?:new|old)\s*(?:[;,]|\m(?:when|else|end)\M)',
             'gi') match),
         _timeid.any_of(array_remove(tables, NULL)))
     FROM _timeid.without_comments(source) code
@@ -134,7 +155,7 @@ AS $$
     UNION ALL
     SELECT _timeid.obstacle(
         'table ' || m.tbl, 'is partitioned or inherited, so its keys cannot get new values',
-        'Only timeid_widen_plan() can change such a key')
+        'Only timeid_widen() can change such a key')
     FROM pg_class WHERE oid = m.tbl AND m.derives_keys
         AND (relkind = 'p' OR EXISTS (SELECT FROM pg_inherits WHERE m.tbl IN (inhrelid, inhparent)))
     UNION ALL

@@ -41,6 +41,8 @@ BEGIN
         rewrite.scheme := m.scheme;
         rewrite.key_column := (m.key).attnum;
         rewrite.time_column := m.time_column;
+        -- A uuid is as hard to guess as any secret.
+        rewrite.salt := coalesce(request ->> 'salt', CASE (m.key).type WHEN m.new_type THEN '' END);
     END IF;
     rewrite.summary := concat(
         format('make %I and its links %s', (m.key).name, m.new_type),
@@ -50,49 +52,79 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.describe_migration IS 'Internal: the planner for keys and links';
 
-CREATE FUNCTION _timeid.migration_steps(tbl regclass, scheme text, column_name name, created_at name,
-                                        links text[], path name[])
-    RETURNS TABLE (purpose text, statement text)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
+CREATE FUNCTION _timeid.migration_steps(tbl regclass, arguments jsonb, path name[], swap boolean)
+    RETURNS _timeid.plan_step[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
+    SET standard_conforming_strings = on
 AS $$
 DECLARE
     state constant _timeid.plan_state := _timeid.read_state(tbl);
     request jsonb;
     m _timeid.migration;
     rewrite _timeid.rewrite;
+    not_links jsonb;
     warning text;
 BEGIN
-    IF tbl IS NULL OR state.phase = 's' THEN
-        RETURN QUERY SELECT * FROM _timeid.remaining_later_steps(tbl, state.afterwards);
-        RETURN;
+    IF tbl IS NULL THEN
+        RETURN '{}';
+    END IF;
+    PERFORM _timeid.require_own_table(tbl);
+    IF state.phase = 's' THEN
+        RETURN _timeid.steps_after_swap(state);
     END IF;
 
-    PERFORM _timeid.require_own_table(tbl);
-    request := _timeid.migration_request(tbl, scheme, column_name, created_at, links, path);
+    arguments := jsonb_strip_nulls(arguments);
+    request := _timeid.migration_request(tbl, arguments, path);
     m := _timeid.find_columns(tbl, request);
+    IF state.tbl IS NULL AND _timeid.is_migrated(m) THEN
+        RAISE NOTICE '%.% has moved already: there is nothing to do', tbl,
+            quote_ident((m.key).name);
+        RETURN '{}';
+    END IF;
+    m.time_zone := _timeid.zone_of_column(tbl, m.time_column, arguments ->> 'time_zone');
+    request := jsonb_strip_nulls(request || jsonb_build_object('time_zone', m.time_zone));
+
     -- More links make it start over, but one that is left out would silently stay behind.
     IF state.tbl = tbl
         AND NOT (request @> state.request AND request - 'links' = state.request - 'links') THEN
-        PERFORM _timeid.refuse(tbl, _timeid.obstacle(
-            'its migration',
-            format('began as %s, with another time column, scheme, column or list of links',
-                   state.request ->> 'scheme'),
+        PERFORM _timeid.refuse('migration', tbl, _timeid.obstacle(
+            'another plan', 'is under way, with another time column, scheme, column, salt, time '
+                            'zone or list of links',
             'Pass the same arguments, or run timeid_migration_undo_plan() first'));
-    ELSIF state.tbl IS NULL AND _timeid.is_migrated(m) THEN
-        RAISE NOTICE '%.% has moved already: there is nothing to do', tbl,
-            quote_ident((m.key).name);
-        RETURN;
     END IF;
 
+    not_links := _timeid.find_links(arguments -> 'not_links', path);
     rewrite := _timeid.describe_rewrite(tbl, request);
+    PERFORM _timeid.check_links(m, request -> 'links', not_links);
     IF state.tbl IS NULL THEN
         PERFORM _timeid.check_rows(m);
     END IF;
-    FOR warning IN SELECT * FROM _timeid.warnings(m, rewrite) LOOP
+    FOR warning IN SELECT * FROM _timeid.warnings(m, rewrite, not_links) LOOP
         RAISE WARNING '%', warning;
     END LOOP;
-    RETURN QUERY SELECT * FROM _timeid.remaining_steps(rewrite);
+    RETURN _timeid.remaining_steps(rewrite, swap);
 END
 $$;
 COMMENT ON FUNCTION _timeid.migration_steps IS 'Internal: the steps that remain, with any warnings';
+
+-- These two look for links in the caller's search_path, so they fix none, and qualify every name.
+
+CREATE FUNCTION _timeid.steps_to_widen(tbl regclass, column_name name, links text[], swap boolean)
+    RETURNS _timeid.plan_step[] LANGUAGE sql
+AS $$
+    SELECT _timeid.migration_steps(tbl, pg_catalog.jsonb_build_object(
+        'scheme', 'widen', 'column_name', column_name, 'links', links
+    ), pg_catalog.current_schemas(true), swap)
+$$;
+COMMENT ON FUNCTION _timeid.steps_to_widen IS 'Internal: for the arguments of timeid_widen()';
+
+CREATE FUNCTION _timeid.steps_to_migrate(tbl regclass, created_at name, scheme text, links text[],
+                                         not_links text[], salt text, time_zone text, swap boolean)
+    RETURNS _timeid.plan_step[] LANGUAGE sql
+AS $$
+    SELECT _timeid.migration_steps(tbl, pg_catalog.jsonb_build_object(
+        'scheme', _timeid.checked_scheme(scheme), 'created_at', created_at, 'links', links,
+        'not_links', not_links, 'salt', salt, 'time_zone', time_zone
+    ), pg_catalog.current_schemas(true), swap)
+$$;
+COMMENT ON FUNCTION _timeid.steps_to_migrate IS 'Internal: for the arguments of timeid_migrate()';
 

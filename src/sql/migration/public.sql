@@ -1,58 +1,42 @@
--- The plans. Those that take links look for them in the caller's search_path, so they fix none, and
--- qualify every name.
+-- Each call has a plan, which lists the same steps. The plans look for links in the caller's
+-- search_path, so they fix none, and qualify every name.
+
+CREATE PROCEDURE @extschema@.timeid_widen(
+    tbl regclass, column_name name DEFAULT NULL, links text[] DEFAULT '{}',
+    swap boolean DEFAULT true)
+    LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_widen';
+COMMENT ON PROCEDURE @extschema@.timeid_widen(regclass, name, text[], boolean) IS
+    'Makes an integer column and its links bigint, online';
 
 CREATE FUNCTION @extschema@.timeid_widen_plan(
-    tbl regclass, column_name name DEFAULT NULL, links text[] DEFAULT '{}')
+    tbl regclass, column_name name DEFAULT NULL, links text[] DEFAULT '{}',
+    swap boolean DEFAULT true)
     RETURNS TABLE (step integer, purpose text, statement text) LANGUAGE sql
 AS $$
-    SELECT ordinality::integer, purpose, statement
-    FROM _timeid.migration_steps(tbl, 'widen', column_name, NULL, links,
-                                 pg_catalog.current_schemas(true))
-        WITH ORDINALITY
+    SELECT * FROM _timeid.listed(tbl, _timeid.steps_to_widen(tbl, column_name, links, swap))
 $$;
-COMMENT ON FUNCTION @extschema@.timeid_widen_plan(regclass, name, text[]) IS
-    'The statements that remain to make an integer column and its links bigint, online';
+COMMENT ON FUNCTION @extschema@.timeid_widen_plan(regclass, name, text[], boolean) IS
+    'The steps that remain of timeid_widen()';
 
-CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name, scheme text,
-                                                  links text[])
+CREATE PROCEDURE @extschema@.timeid_migrate(
+    tbl regclass, created_at name, scheme text DEFAULT 'uuidv7_mixed', links text[] DEFAULT '{}',
+    not_links text[] DEFAULT '{}', salt text DEFAULT NULL, time_zone text DEFAULT NULL,
+    swap boolean DEFAULT true)
+    LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_migrate';
+COMMENT ON PROCEDURE @extschema@.timeid_migrate(
+    regclass, name, text, text[], text[], text, text, boolean) IS
+    'Moves a primary key and its links to UUIDv7 or another scheme, online';
+
+CREATE FUNCTION @extschema@.timeid_migration_plan(
+    tbl regclass, created_at name, scheme text DEFAULT 'uuidv7_mixed', links text[] DEFAULT '{}',
+    not_links text[] DEFAULT '{}', salt text DEFAULT NULL, time_zone text DEFAULT NULL,
+    swap boolean DEFAULT true)
     RETURNS TABLE (step integer, purpose text, statement text) LANGUAGE sql
 AS $$
-    SELECT ordinality::integer, purpose, statement
-    FROM _timeid.migration_steps(tbl, _timeid.checked_scheme(scheme), NULL, created_at, links,
-                                 pg_catalog.current_schemas(true)) WITH ORDINALITY
+    SELECT * FROM _timeid.listed(tbl, _timeid.steps_to_migrate(
+        tbl, created_at, scheme, links, not_links, salt, time_zone, swap))
 $$;
-COMMENT ON FUNCTION @extschema@.timeid_migration_plan(regclass, name, text, text[]) IS
-    'The statements that remain to move a primary key, its links and some more columns, online';
-
-CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name, scheme text)
-    RETURNS TABLE (step integer, purpose text, statement text)
-    LANGUAGE sql SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ordinality::integer, purpose, statement
-    FROM _timeid.migration_steps(tbl, _timeid.checked_scheme(scheme), NULL, created_at, '{}', '{}')
-        WITH ORDINALITY
-$$;
-COMMENT ON FUNCTION @extschema@.timeid_migration_plan(regclass, name, text) IS
-    'The statements that remain to move a primary key and its links to another scheme, online';
-
-CREATE FUNCTION @extschema@.timeid_migration_plan(tbl regclass, created_at name)
-    RETURNS TABLE (step integer, purpose text, statement text)
-    LANGUAGE sql SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ordinality::integer, purpose, statement
-    FROM _timeid.migration_steps(tbl, 'uuidv7', NULL, created_at, '{}', '{}') WITH ORDINALITY
-$$;
-COMMENT ON FUNCTION @extschema@.timeid_migration_plan(regclass, name) IS
-    'The statements that remain to move a primary key and its links to UUIDv7, online';
-
-CREATE FUNCTION @extschema@.timeid_migration_undo_plan(tbl regclass)
-    RETURNS TABLE (step integer, purpose text, statement text)
-    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 1, CASE phase WHEN 's' THEN 'forget the steps that remain after the swap'
-                   ELSE 'remove all that the migration has added' END, _timeid.step_sql($1, 'undo')
-    FROM _timeid.read_state($1) WHERE _timeid.plan_schema($1) IS NOT NULL
-$$;
-COMMENT ON FUNCTION @extschema@.timeid_migration_undo_plan(regclass) IS
-    'The statement that backs out of a plan before its swap';
+COMMENT ON FUNCTION @extschema@.timeid_migration_plan(
+    regclass, name, text, text[], text[], text, text, boolean) IS
+    'The steps that remain of timeid_migrate()';
 

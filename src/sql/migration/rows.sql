@@ -33,18 +33,19 @@ $$;
 COMMENT ON FUNCTION _timeid.is_migrated IS 'Internal: whether there is nothing to do';
 
 CREATE FUNCTION _timeid.check_times(m _timeid.migration) RETURNS void
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
 AS $$
 DECLARE
     time_column constant name := (SELECT attname FROM pg_attribute
                                   WHERE (attrelid, attnum) = (m.tbl, m.time_column));
     is_v7 constant text := coalesce(_timeid.stays_sql(m, quote_ident((m.key).name)), 'false');
     is_unfit constant text := CASE WHEN time_column IS NULL THEN 'false' ELSE format(
-        $sql$(%1$I >= timestamptz '1970-01-01' AND %1$I < timestamptz '10000-01-01') IS NOT TRUE
+        $sql$(%1$I >= timestamptz '1970-01-01Z' AND %1$I < timestamptz '10000-01-01Z') IS NOT TRUE
              AND NOT %2$s$sql$,
         time_column, CASE m.scheme WHEN 'uuidv7_mixed' THEN is_v7 ELSE 'false' END) END;
     found record;
 BEGIN
+    PERFORM set_config('TimeZone', coalesce(m.time_zone, 'UTC'), true);
     EXECUTE format(
         'SELECT count(*) FILTER (WHERE %1$s) AS unfit, min(%2$I::text) FILTER (WHERE %1$s) AS example, '
         'count(*) FILTER (WHERE %3$s) AS already FROM ONLY %4$s WHERE %1$s OR %3$s',
@@ -58,7 +59,7 @@ BEGIN
             HINT = 'Give those rows a time, or pass NULL for created_at.';
     ELSIF found.already > 0 AND m.scheme = 'uuidv7' THEN
         RAISE WARNING '% keys of % are UUIDv7s already, and will change too; '
-                      'the scheme uuidv7_mixed keeps them',
+                      'the default scheme, uuidv7_mixed, keeps them',
             found.already, m.tbl;
     END IF;
 END
@@ -67,7 +68,7 @@ COMMENT ON FUNCTION _timeid.check_times IS
     'Internal: raises an error if a row can have no derived key';
 
 CREATE FUNCTION _timeid.check_rows(m _timeid.migration) RETURNS void
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     c _timeid.linked_column;
@@ -79,7 +80,7 @@ BEGIN
     ELSIF m.scheme = 'snowflake' THEN
         EXECUTE format('SELECT max(%I) FROM %s', (m.key).name, m.tbl) INTO example;
         IF example::bigint > _timeid.snowflake_max(clock_timestamp() + interval '1 min') THEN
-            PERFORM _timeid.refuse(m.tbl, _timeid.obstacle('key ' || example, 'is greater than a new Snowflake',
+            PERFORM _timeid.refuse('migration', m.tbl, _timeid.obstacle('key ' || example, 'is greater than a new Snowflake',
                 'Carry on in its layout, with snowflake_convert() as the default'));
         END IF;
     ELSIF m.scheme = 'uuid' THEN
@@ -89,7 +90,7 @@ BEGIN
                            c.name, c.rel)
                 INTO example
                 USING '^(([0-9a-f]{4}-?){7}[0-9a-f]{4}|\{([0-9a-f]{4}-?){7}[0-9a-f]{4}\}|[0-7][0-9a-hjkmnp-tv-z]{25})$';
-            PERFORM _timeid.refuse(m.tbl, _timeid.obstacle(
+            PERFORM _timeid.refuse('migration', m.tbl, _timeid.obstacle(
                 format('column %I of table %s', c.name, c.rel),
                 'holds text that is neither a UUID nor a ULID, such as ' || quote_literal(left(example, 100)),
                 'Correct those rows, or use the scheme uuidv7, which gives every row a new key'));

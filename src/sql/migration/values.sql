@@ -21,6 +21,7 @@ BEGIN
             WHEN m.keeps_values THEN 'w'
             WHEN NOT m.derives_keys THEN 'p'
             WHEN c.is_key THEN 'k'
+            WHEN c.stays_text THEN 't'
             WHEN _timeid.must_find_row(m, c) THEN 'r'
             ELSE 'l' END, '' ORDER BY a.attnum)
         FROM pg_attribute a LEFT JOIN _timeid.moved(m) c ON (c.rel, c.attnum) = (source, a.attnum)

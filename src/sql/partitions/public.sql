@@ -102,12 +102,17 @@ COMMENT ON PROCEDURE @extschema@.timeid_maintain_partitions(
     regclass, interval, interval, interval) IS
     'The daily job: drains the default partition, creates partitions ahead, and drops expired ones';
 
-CREATE FUNCTION @extschema@.timeid_partition_plan(tbl regclass, step interval)
+CREATE PROCEDURE @extschema@.timeid_partition_table(
+    tbl regclass, step interval, swap boolean DEFAULT true)
+    LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_partition_table';
+COMMENT ON PROCEDURE @extschema@.timeid_partition_table(regclass, interval, boolean) IS
+    'Partitions a table by the time in its key, online';
+
+CREATE FUNCTION @extschema@.timeid_partition_plan(
+    tbl regclass, step interval, swap boolean DEFAULT true)
     RETURNS TABLE (step integer, purpose text, statement text)
     LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ordinality::integer, purpose, statement
-    FROM _timeid.partitioning_steps($1, $2) WITH ORDINALITY
-$$;
-COMMENT ON FUNCTION @extschema@.timeid_partition_plan(regclass, interval) IS
-    'The statements that remain to partition a table by the time in its key, online';
+    AS $$ SELECT * FROM _timeid.listed($1, _timeid.steps_to_partition($1, $2, $3)) $$;
+COMMENT ON FUNCTION @extschema@.timeid_partition_plan(regclass, interval, boolean) IS
+    'The steps that remain of timeid_partition_table()';
+

@@ -18,12 +18,12 @@ CREATE FUNCTION _timeid.remedy(stage _timeid.stage, state text) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE
-        WHEN state = '42501' THEN 'Migrate as a role that has that right'
+        WHEN state = '42501' THEN 'Run this as a role that has that right'
         -- Something is there that the plan did not make.
         WHEN count(*) > 0 AND (stage = 'verify' OR state IN ('42701', '42710'))
             THEN 'If an event trigger does that, disable it until the swap has run: '
                 || string_agg(quote_ident(evtname), ', ' ORDER BY evtname)
-        ELSE 'Drop it, migrate, and then write it anew for the changed table' END
+        ELSE 'Drop it first, and afterwards write it anew for the changed table' END
     FROM pg_event_trigger WHERE evtenabled <> 'D'
 $$;
 COMMENT ON FUNCTION _timeid.remedy IS 'Internal: what to do about an action that has failed';
@@ -36,7 +36,8 @@ CREATE FUNCTION _timeid.run_stages(rewrite _timeid.rewrite, first _timeid.stage,
     SET default_table_access_method = heap SET jit = off
 AS $$
 DECLARE
-    path constant text := _timeid.search_path_for(_timeid.swap_locks(rewrite));
+    path constant text := CASE first WHEN 'trust' THEN 'pg_catalog, pg_temp'
+        ELSE _timeid.search_path_for(_timeid.swap_locks(rewrite)) END;
     action _timeid.action;
     statement text;
     failures _timeid.action[] := '{}';
@@ -59,20 +60,34 @@ BEGIN
                 _timeid.remedy(action.stage, SQLSTATE));
         END;
     END LOOP;
-    PERFORM _timeid.refuse(rewrite.name, VARIADIC failures);
+    PERFORM _timeid.refuse(rewrite.request ->> 'planner', rewrite.name, VARIADIC failures);
 END
 $$;
 COMMENT ON FUNCTION _timeid.run_stages IS 'Internal: runs them, or refuses with all that failed';
 
-CREATE FUNCTION _timeid.alter_emptied(rewrite _timeid.rewrite, is_retyped boolean)
-    RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.begin_altering(rewrite _timeid.rewrite, is_retyped boolean)
+    RETURNS _timeid.rewrite LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF is_retyped THEN
         rewrite := _timeid.describe_rewrite(rewrite.tbl, rewrite.request);
     END IF;
-    PERFORM _timeid.run_stages(rewrite, 'drop', 'verify');
-    RETURN ARRAY(SELECT unnest(targets)::regclass FROM unnest(rewrite.tables));
+    PERFORM _timeid.run_stages(rewrite, 'drop', 'create');
+    RETURN rewrite;
 END
 $$;
-COMMENT ON FUNCTION _timeid.alter_emptied IS 'Internal: returns the tables that get the rows';
+COMMENT ON FUNCTION _timeid.begin_altering IS 'Internal: returns the rewrite that it has followed';
+
+CREATE FUNCTION _timeid.trust_foreign_keys(rewrite _timeid.rewrite) RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT _timeid.run_stages(rewrite, 'trust', 'trust') $$;
+COMMENT ON FUNCTION _timeid.trust_foreign_keys IS 'Internal: only a step has the right to';
+
+CREATE FUNCTION _timeid.end_altering(rewrite _timeid.rewrite) RETURNS regclass[]
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT _timeid.run_stages(rewrite, 'adopt', 'verify');
+    SELECT ARRAY(SELECT unnest(targets)::regclass FROM unnest(rewrite.tables));
+$$;
+COMMENT ON FUNCTION _timeid.end_altering IS 'Internal: returns the tables that get the rows';
+

@@ -4,8 +4,10 @@
 CREATE TYPE _timeid.stage AS ENUM (
     'obstacle',
     -- The swap: first with no rows, and then with the new ones.
-    'drop', 'alter', 'create', 'annotate', 'verify', 'finish',
-    -- Steps of their own, after the swap.
+    'drop', 'alter', 'create',
+    'trust',  -- as a superuser
+    'adopt', 'annotate', 'verify', 'finish',
+    -- Steps of their own, after the swap: a relation's name, and then the commands to run on it.
     'afterwards');
 COMMENT ON TYPE _timeid.stage IS 'Internal: the parts of a rewrite, in order';
 
@@ -47,9 +49,13 @@ CREATE TYPE _timeid.rewrite AS (
     -- Only if new keys are derived:
     scheme text,
     key_column smallint,
-    time_column smallint
+    time_column smallint,
+    salt text  -- NULL for a random one
 );
 COMMENT ON TYPE _timeid.rewrite IS 'Internal: a planner''s description of a rewrite';
+
+CREATE TYPE _timeid.plan_step AS (purpose text, step text, argument text);
+COMMENT ON TYPE _timeid.plan_step IS 'Internal: what run_step() is to be given, and what for';
 
 CREATE FUNCTION _timeid.new_action(stage _timeid.stage, object text, statements text[],
                                    locks regclass[] DEFAULT '{}', rank integer DEFAULT 0)
@@ -70,8 +76,8 @@ $$;
 COMMENT ON FUNCTION _timeid.obstacle IS
     'Internal: what is in the way, how, and what to do about it';
 
-CREATE FUNCTION _timeid.refuse(tbl anyelement, VARIADIC actions _timeid.action[]) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.refuse(planner text, tbl anyelement, VARIADIC actions _timeid.action[])
+    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     obstacles constant text := (
@@ -80,7 +86,8 @@ DECLARE
 BEGIN
     IF obstacles IS NOT NULL THEN
         -- All in the message, because many clients show nothing else.
-        RAISE feature_not_supported USING MESSAGE = format('cannot migrate %s: %s', tbl, obstacles);
+        RAISE feature_not_supported USING MESSAGE = format('cannot %s %s: %s',
+            CASE planner WHEN 'partitioning' THEN 'partition' ELSE 'migrate' END, tbl, obstacles);
     END IF;
 END
 $$;
@@ -100,7 +107,7 @@ BEGIN
     PERFORM _timeid.require_own_table(tbl);
     EXECUTE format('SELECT * FROM _timeid.%I($1, $2)', 'describe_' || (request ->> 'planner'))
         INTO rewrite USING tbl, request;
-    PERFORM _timeid.refuse(tbl, VARIADIC rewrite.actions);
+    PERFORM _timeid.refuse(request ->> 'planner', tbl, VARIADIC rewrite.actions);
     rewrite.tbl := tbl;
     rewrite.name := tbl;
     rewrite.request := request;
@@ -144,7 +151,7 @@ CREATE FUNCTION _timeid.swap_locks(rewrite _timeid.rewrite) RETURNS regclass[]
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT _timeid.sources(rewrite) || ARRAY(
-        SELECT DISTINCT unnest(locks) FROM unnest(rewrite.actions) WHERE stage <> 'afterwards')
+        SELECT DISTINCT unnest(locks) FROM unnest(rewrite.actions))
 $$;
 COMMENT ON FUNCTION _timeid.swap_locks IS 'Internal: the relations that the swap changes';
 

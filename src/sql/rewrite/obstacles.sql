@@ -24,10 +24,10 @@ AS $$
         WHERE reloftype <> 0
         UNION ALL
         SELECT format('has to be copied, and belongs to %s', relowner::regrole),
-               'Migrate as a member of that role'
+               'Run this as a member of that role'
         WHERE NOT pg_has_role(relowner, 'USAGE')
         UNION ALL
-        SELECT 'has row security that hides rows from you', 'Migrate as a role with BYPASSRLS'
+        SELECT 'has row security that hides rows from you', 'Run this as a role with BYPASSRLS'
         WHERE row_security_active(class.oid)
         UNION ALL
         SELECT format('has the invalid index %s', indexrelid::regclass),

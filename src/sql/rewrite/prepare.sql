@@ -28,8 +28,8 @@ DECLARE
     sources constant regclass[] := _timeid.sources(rewrite);
 BEGIN
     PERFORM _timeid.take_locks(sources || rewrite.tbl);
-    PERFORM _timeid.refuse(
-        rewrite.tbl, VARIADIC ARRAY(SELECT _timeid.table_obstacles(rewrite.tbl, sources)));
+    PERFORM _timeid.refuse(rewrite.request ->> 'planner', rewrite.tbl,
+                           VARIADIC ARRAY(SELECT _timeid.table_obstacles(rewrite.tbl, sources)));
     IF _timeid.form_fingerprint(sources) <> form THEN
         PERFORM _timeid.refuse_step(format('%s has changed during this step', rewrite.tbl));
     END IF;
@@ -50,6 +50,8 @@ CREATE FUNCTION _timeid.new_state(rewrite _timeid.rewrite) RETURNS _timeid.plan_
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT rewrite.tbl, rewrite.request, rewrite.scheme, rewrite.key_column, rewrite.time_column,
+           rewrite.request ->> 'time_zone',
+           coalesce(rewrite.salt, encode(uuid_send(gen_random_uuid()), 'base64')),
            _timeid.search_path_for(_timeid.sources(rewrite)), _timeid.fingerprint(rewrite.tbl),
            date_trunc('milliseconds', now()), 'l'::"char", pg_current_xact_id(), false, NULL::jsonb,
            NULL::regproc

@@ -7,6 +7,8 @@ CREATE TYPE _timeid.plan_state AS (
     scheme text,
     key_column smallint,
     time_column smallint,
+    time_zone text,
+    salt text,
     search_path text,
     fingerprint text,
     started timestamptz,
@@ -66,7 +68,7 @@ CREATE FUNCTION _timeid.refuse_step(reason text) RETURNS void
 AS $$
 BEGIN
     RAISE object_not_in_prerequisite_state USING
-        MESSAGE = reason, HINT = 'Ask for the plan again, and run that.';
+        MESSAGE = reason, HINT = 'Repeat the call, or ask for the plan again and run that.';
 END
 $$;
 COMMENT ON FUNCTION _timeid.refuse_step IS 'Internal: raises an error for a step out of turn';

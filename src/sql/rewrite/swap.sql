@@ -54,28 +54,24 @@ CREATE FUNCTION _timeid.later_steps(rewrite _timeid.rewrite) RETURNS jsonb
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT jsonb_agg(jsonb_build_object(
-        'purpose', object, 'locks', locks::text[], 'script', array_to_string(statements, '; '))
+        'purpose', object, 'relation', to_regclass(statements[1])::oid, 'commands', statements[2:])
         ORDER BY ordinality)
     FROM unnest(rewrite.actions) WITH ORDINALITY WHERE stage = 'afterwards'
 $$;
 COMMENT ON FUNCTION _timeid.later_steps IS
     'Internal: what remains after the swap; NULL if nothing does';
 
-CREATE FUNCTION _timeid.lock_for_later_step(tbl regclass, purpose text) RETURNS text
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.later_step_sql(tbl regclass, purpose text) RETURNS text
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    step constant jsonb := (
-        SELECT value FROM jsonb_array_elements((_timeid.read_state(tbl)).afterwards)
-        WHERE value ->> 'purpose' = purpose);
-BEGIN
-    PERFORM _timeid.take_locks(
-        ARRAY(SELECT to_regclass(jsonb_array_elements_text(step -> 'locks'))));
-    RETURN step ->> 'script';
-END
+    SELECT concat((SELECT string_agg(format('%s %s', command, oid::regclass), '; ')
+                   FROM pg_class, jsonb_array_elements_text(step -> 'commands') command
+                   WHERE oid = (step ->> 'relation')::oid))
+    FROM jsonb_array_elements((_timeid.read_state(tbl)).afterwards) step
+    WHERE step ->> 'purpose' = purpose
 $$;
-COMMENT ON FUNCTION _timeid.lock_for_later_step IS
-    'Internal: returns its script; NULL before the swap, or once it is done';
+COMMENT ON FUNCTION _timeid.later_step_sql IS
+    'Internal: empty if its relation was dropped; NULL before the swap, or once it is done';
 
 CREATE FUNCTION _timeid.later_steps_but(tbl regclass, purpose text) RETURNS jsonb
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp

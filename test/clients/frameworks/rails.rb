@@ -1,4 +1,4 @@
-# usage: rails.rb migrate|dump|load|insert|truncate, beside recipe.rb. These are db:* of a Rails app.
+# usage: rails.rb migrate|widen|dump|load|insert|truncate, beside recipe.rb. These are db:* of a Rails app.
 require "active_record"
 
 ActiveRecord::Base.establish_connection(adapter: "postgresql", database: ENV["PGDATABASE"])
@@ -9,6 +9,9 @@ case ARGV[0]
 when "migrate"
   load "recipe.rb"
   CreateTables.migrate(:up)
+when "widen"
+  load "recipe.rb"
+  ActiveRecord::Migrator.new(:up, [WidenOrders.new("WidenOrders", 1)], connection.schema_migration).migrate
 when "dump"
   ActiveRecord::SchemaDumper.dump(connection, $stdout)
 when "load"

@@ -53,7 +53,7 @@ def test_random_key_is_reported_once_the_table_is_large(db):
     assert db.rows(FINDINGS) == []
     db.execute("INSERT INTO t DEFAULT VALUES; ANALYZE t")
     assert db.rows(FINDINGS) == [("t", "id", "random UUID key")]
-    assert "timeid_migration_plan('public.t'" in db.value("SELECT advice FROM timeid_advise()")
+    assert "timeid_migrate('public.t'" in db.value("SELECT advice FROM timeid_advise()")
 
 
 def test_random_key_is_known_by_its_values_or_else_by_its_default(db, fill):

@@ -101,6 +101,10 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
     run(admin, admin.column("SELECT statement FROM moved.timeid_migration_undo_plan('users')"))
     run(admin, admin.column("SELECT statement FROM moved.timeid_widen_plan('users')"))
     run(admin, plan(admin, "users", "created_at", "uuidv7", []))
+    admin.execute("CALL moved.timeid_widen('orders')")
+    admin.execute("CALL moved.timeid_migrate('users', 'created_at')")
+    admin.execute("CREATE TABLE public.events (id pg_catalog.uuid PRIMARY KEY)")
+    admin.execute("CALL moved.timeid_partition_table('events', '1 year')")
 
     # A routine that fixes its search_path cannot see a decoy. All the others must have been tried.
     unfixed = {name for _, name, _, is_fixed in routines if not is_fixed}

@@ -40,11 +40,13 @@ def test_keeps_every_row_link_name_action_grant_and_comment(db, key):
         "users|id_old|f",
     ]
     assert db.rows("SELECT tag, id_old FROM users ORDER BY tag") == old_keys
-    assert db.value("SELECT bool_and(id = uuidv7_derive(created_at, id_old::text)) FROM users")
+    derived = "SELECT DISTINCT id = uuidv7_derive(created_at, id_old::text) FROM users"
+    assert db.column(derived) == [key == "uuid"]
+    assert db.value("SELECT bool_and(created_at - extract_timestamp(id) < '1 ms') FROM users")
     assert db.rows("SELECT 'users'::regclass::oid, 'orders'::regclass::oid") == oids
     columns = [column.name for column in db.execute("TABLE users").description]
     assert columns == ["id", "tag", "boss", "created_at", "edits", "id_old"]
-    assert "users: 100% done, 300 rows filled, about 00:00:00 remaining" in notices
+    assert "users: 300 rows are copied; building its indexes" in notices
 
     assert db.value("INSERT INTO users (tag) VALUES (0) RETURNING is_uuidv7(id) AND id_old IS NULL")
     assert plan(db) == []
@@ -155,14 +157,6 @@ def test_links_stay_right_through_awkward_writes(db, connect_again, stage):
     contents = db.rows(CONTENTS)
     run(db, steps[stage:])
     assert db.rows(CONTENTS) == contents
-
-
-@pytest.mark.parametrize("type", ["timestamp", "date"])
-def test_time_without_a_zone_is_taken_as_utc(db, type):
-    db.execute(f"CREATE TABLE t (id int PRIMARY KEY, at {type}); SET TimeZone = 'Asia/Tokyo'")
-    db.execute("INSERT INTO t VALUES (42, '2025-01-15')")
-    run(db, plan(db, "t", "at"))
-    assert db.value("SELECT id = uuidv7_derive('2025-01-15Z', '42') FROM t")
 
 
 @pytest.mark.parametrize(

@@ -35,13 +35,7 @@ def test_polymorphic_uuids_move_where_they_match_and_else_stay(db):
     )
     other = db.value("""INSERT INTO "Payments" VALUES (0, 'Team', gen_random_uuid())
                         RETURNING payable_id""")
-    warnings = warnings_of(db)
-    with db.transaction(force_rollback=True):
-        db.execute("DROP VIEW paid")
-        plan(db, "docs", None)
-    (links,) = map(links_argument, warnings)
-    assert links == ['public."Payments".payable_id'] and "NOT VALID" not in warnings[0]
-
+    warnings, links = warnings_of(db), ['public."Payments".payable_id']
     swap = run_up_to_the_swap(db, "docs", None, "uuidv7", links)
     db.execute("""INSERT INTO docs (tag) VALUES (6);
                   INSERT INTO "Payments" SELECT tag, 'Doc', id FROM docs WHERE tag = 6""")
@@ -50,7 +44,7 @@ def test_polymorphic_uuids_move_where_they_match_and_else_stay(db):
     db.execute(swap)
     assert db.rows("SELECT * FROM paid ORDER BY 1") == [(n, n) for n in range(1, 7)]
     assert db.value('SELECT payable_id FROM "Payments" WHERE tag = 0') == other
-    assert db.value("SELECT bool_and(is_uuidv7(id)) FROM docs") and len(warnings) == 1
+    assert db.value("SELECT bool_and(is_uuidv7(id)) FROM docs") and warnings == []
 
 
 @pytest.mark.parametrize("scheme", ["widen", "snowflake"])
@@ -68,21 +62,6 @@ def test_polymorphic_integers_cannot_become_uuids(db):
     db.execute(USERS)
     with fails("0A000", "item_id of table public.versions", "other tables' ids"):
         plan(db, "users", None, "uuidv7", ["versions.item_id"])
-
-
-def test_warns_of_likely_names_and_of_uuids_that_are_keys(db):
-    db.execute(
-        DOCS
-        + """CREATE TABLE log (doc_id uuid, "docIds" uuid[], subject uuid, noise uuid, n_id int);
-             INSERT INTO log (subject, noise) SELECT id, gen_random_uuid() FROM docs"""
-    )
-    warnings = warnings_of(db)
-    plan(db, "docs", None)
-    assert sorted(warning.split(";")[0] for warning in warnings) == [
-        'column "docIds" of public.log looks like a link, since its name fits',
-        "column doc_id of public.log looks like a link, since its name fits",
-        "column subject of public.log looks like a link, since it holds some of the keys",
-    ]
 
 
 def test_one_warning_lists_functions_with_the_one_that_will_fail_first(db):

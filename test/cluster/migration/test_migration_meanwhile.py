@@ -42,7 +42,7 @@ def test_link_that_a_replica_commits_before_its_row_is_kept(db, swap, replica):
     replica().execute("INSERT INTO p VALUES (50, 50, '2025-01-15Z')")
     run(db, plan(db, "p", "at"))
     assert db.column(WRONG_LINKS) == []
-    assert db.value("SELECT id = uuidv7_derive(at, '50') FROM p WHERE tag = 50")
+    assert db.value("SELECT extract_timestamp(id) = at FROM p WHERE tag = 50")
 
 
 def test_link_and_row_that_never_see_each_other_are_joined(db, swap, replica):

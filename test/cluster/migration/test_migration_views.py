@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from migration_support import plan, refusal_after, run
+from migration_support import refusal_after, run
 
 KEY = "'00000000-0000-4000-8000-000000000002'"
 # notes.doc holds keys but has no foreign key, so it keeps the old values.
@@ -78,7 +78,7 @@ def test_generated_views_are_refused_or_unchanged(db):
     kept = [name for name in views if f"View public.{name} " not in refusal]
     run(db, [views[name] for name in kept])
     before = {name: db.column(f"TABLE {name} ORDER BY 1") for name in kept}
-    run(db, plan(db, "docs", None))
+    db.execute("CALL timeid_migrate('docs', NULL, not_links => '{notes.doc}')")
 
     assert [views[n] for n in kept if db.column(f"TABLE {n} ORDER BY 1") != before[n]] == []
     assert kept[: len(SAFE)] == ["v0", "v1", "v2"] and len(kept) > 25

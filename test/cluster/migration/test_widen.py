@@ -54,7 +54,7 @@ def test_counts_on_and_dumps_as_if_it_had_been_bigint(db, shared_server, make_da
     db.execute(f"SELECT setval('t_id_seq', {LAST_INTEGER - 2})")
     db.execute("INSERT INTO t (a) VALUES ('x'), ('y')")
     advice = db.value("SELECT advice FROM timeid_advise() WHERE finding = 'key running out'")
-    assert "100%" in advice and "timeid_widen_plan('public.t', 'id')" in advice
+    assert "100%" in advice and "timeid_widen('public.t', 'id')" in advice
 
     run(db, statements_of(widen(db, "t", column)))
 
@@ -144,7 +144,7 @@ def test_bad_arguments_are_named_and_change_nothing(db):
     )
     for arguments, sqlstate, phrase in [
         (["t"], "0A000", "Name the column to widen"),
-        (["t", "ID"], "42703", '"ID"'),
+        (["t", "ID"], "42703", "but it has 'id'"),
         (["t", "name"], "0A000", "of type text"),
         (["t", "id", ["id"]], "22023", "'table.column'"),
         (["t", "id", [None]], "22023", "invalid link"),

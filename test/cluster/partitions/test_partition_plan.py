@@ -121,10 +121,10 @@ def test_writer_loses_nothing_and_an_older_snapshot_sees_its_rows(db, connect_ag
     thread = threading.Thread(target=keep_writing)
     thread.start()
     try:
-        *earlier, swap, validate, analyze = plan(db)
+        *earlier, swap, analyze = plan(db)
         run(db, earlier)
         reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-        run(db, [swap, validate, analyze])
+        run(db, [swap, analyze])
         wait_until(lambda: errors or db.value("SELECT count(*) > 120 FROM t"), "writes go on")
     finally:
         stop.set()
@@ -146,7 +146,7 @@ def test_refuses_before_any_change(db, connect_again):
     for obstacle, phrase in [
         ("CREATE UNIQUE INDEX lone ON t (n)", "public.lone enforces a constraint without id"),
         ("CREATE PUBLICATION feed FOR TABLE t", "publish_via_partition_root"),
-        ("INSERT INTO t VALUES (gen_random_uuid())", "uuidv7_mixed"),
+        ("INSERT INTO t VALUES (gen_random_uuid())", "timeid_migrate()"),
         ("ALTER TABLE t ALTER id SET DEFAULT gen_random_uuid()", "tell no time"),
         ("CREATE VIEW own AS SELECT n FROM ONLY t", "View public.own uses ONLY"),
         ("CREATE TABLE heir () INHERITS (t)", "inheritance"),
@@ -244,7 +244,7 @@ def test_crash_after_the_swap(make_server, level):
     server = make_server({"wal_level": level, "max_wal_senders": 0})
     db = server.connect()
     create(db)
-    *earlier, swap, _, _ = plan(db)
+    *earlier, swap, _ = plan(db)
     run(db, [*earlier, swap, "INSERT INTO t (body) VALUES ('last')"])
     contents = db.rows(CONTENTS)
     server.stop("immediate")

@@ -91,9 +91,42 @@ def test_operator_that_another_would_replace_is_refused(db):
     assert "View public.v cannot be carried over: it would gain operator a.=" in refusal(db, *WIDEN)
 
 
-def test_division_that_would_gain_a_fraction_is_refused(db):
-    db.execute("CREATE TABLE t (id serial PRIMARY KEY); CREATE VIEW v AS SELECT sum(id) / 2 FROM t")
-    assert "lose an integer division" in refusal(db, *WIDEN)
+@pytest.mark.parametrize(
+    "expression, lost",
+    [("sum(id) / 2", "an integer division"), ("id << 31", "a shift"), ("to_hex(-id)", "function")],
+)
+def test_result_that_depends_on_the_width_is_refused(db, expression, lost):
+    db.execute(f"CREATE TABLE t (id int PRIMARY KEY); CREATE VIEW v AS SELECT {expression} FROM t")
+    assert f"lose {lost}" in refusal(db, *WIDEN)
+
+
+def test_foreign_key_of_a_partitioned_table_holds_from_the_swap_on(db):
+    db.execute(
+        """CREATE TABLE t (id uuid PRIMARY KEY DEFAULT uuidv7()); INSERT INTO t DEFAULT VALUES;
+           CREATE TABLE c (t_id uuid CONSTRAINT link REFERENCES t, p int) PARTITION BY LIST (p);
+           CREATE TABLE c0 PARTITION OF c FOR VALUES IN (0) PARTITION BY LIST (p);
+           CREATE TABLE c00 PARTITION OF c0 DEFAULT; INSERT INTO c SELECT id, 0 FROM t;
+           COMMENT ON CONSTRAINT link ON c IS 'kept'"""
+    )
+    *up_to_the_swap, analyze = db.column(PARTITION)
+    run(db, [*up_to_the_swap, "CREATE TABLE c1 PARTITION OF c FOR VALUES IN (1)"])
+    for orphaning in ("INSERT INTO c VALUES (uuidv7(), 1)", "DELETE FROM t"):
+        with fails("23503"):
+            db.execute(orphaning)
+    assert db.value("SELECT bool_and(convalidated) FROM pg_constraint")
+    comment = "SELECT obj_description(oid) FROM pg_constraint WHERE conrelid = 'c'::regclass"
+    assert "kept" in db.column(comment) and "analyze" in analyze
+
+
+def test_steps_after_the_swap_follow_a_renaming_and_skip_what_was_dropped(db):
+    db.execute(
+        """CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1);
+           CREATE MATERIALIZED VIEW a AS TABLE t; CREATE MATERIALIZED VIEW b AS TABLE t"""
+    )
+    run(db, plan(db, *WIDEN)[:-2])
+    db.execute("DROP MATERIALIZED VIEW a; ALTER TABLE b RENAME TO c; ALTER TABLE t RENAME TO u")
+    db.execute("CALL timeid_widen('u')")
+    assert db.column("TABLE c") == [1] and db.column(ADDED) == []
 
 
 @pytest.mark.discard_caches
@@ -213,3 +246,13 @@ def test_key_whose_move_would_delete_children_is_partitioned_only_from_15(db):
     else:
         run(db, [*db.column(PARTITION), "UPDATE t SET id = uuidv7_at('2001-01-01')"])
     assert db.value("SELECT count(*) FROM c JOIN t ON id = t_id") == 1
+
+
+def test_materialized_view_keeps_how_its_columns_are_stored(db):
+    db.execute(
+        """CREATE TABLE t (id serial PRIMARY KEY, body text); CREATE MATERIALIZED VIEW m AS TABLE t;
+           ALTER MATERIALIZED VIEW m ALTER body SET STORAGE EXTERNAL"""
+    )
+    run(db, plan(db, *WIDEN))
+    storage = "SELECT attstorage FROM pg_attribute WHERE (attrelid, attnum) = ('m'::regclass, 2)"
+    assert db.value(storage) == "e"

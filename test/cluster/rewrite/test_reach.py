@@ -191,3 +191,15 @@ def test_storage_parameters_cost_no_second_copy(db):
         """SELECT reloptions FROM pg_class
            WHERE oid IN ('t'::regclass, (SELECT reltoastrelid FROM pg_class WHERE relname = 't'))"""
     ) == [["autovacuum_enabled=off"]] * 2
+
+
+def test_copies_keep_no_function_or_type_from_being_dropped(db):
+    db.execute(
+        """CREATE FUNCTION f(text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT $1';
+           CREATE INDEX i ON t (f(word)); CREATE TYPE mood AS ENUM (); ALTER TABLE t ADD m mood"""
+    )
+    run_up_to_the_swap(db, *WIDEN)
+    run(db, ["DROP INDEX i", "DROP FUNCTION f", "INSERT INTO t (word) VALUES ('d')"])
+    run(db, ["ALTER TABLE t DROP m", "DROP TYPE mood", "INSERT INTO t (word) VALUES ('e')"])
+    run(db, plan(db, *WIDEN))
+    assert db.value("SELECT string_agg(word, '' ORDER BY id) FROM t") == "abcde"

@@ -13,9 +13,9 @@ BEGIN
              AND _timeid.kinds_called(adbin) && '{built-in uuidv7, time-ordered uuid, snowflake}')
     ORDER BY a.attnum LIMIT 1;
     IF NOT FOUND THEN
-        PERFORM _timeid.refuse(tbl, _timeid.obstacle(
+        PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
             'table ' || tbl, 'has no UUIDv7 or Snowflake key',
-            'Move its key to UUIDv7 with timeid_migration_plan() first. If it has no key, add a '
+            'Move its key to UUIDv7 with timeid_migrate() first. If it has no key, add a '
             'uuid primary key, and fill that with uuidv7_at() of each row''s time'));
     END IF;
 END
@@ -49,7 +49,7 @@ AS $$
             AND current_setting('server_version_num')::integer < 150000
         UNION ALL
         SELECT format('column %I', attname), 'gets new ids that tell no time',
-               'Move it to UUIDv7 with timeid_migration_plan() first, and drop id_old'
+               'Move it to UUIDv7 with timeid_migrate() first, and drop id_old'
         WHERE EXISTS (SELECT FROM _timeid.sequences_of(tbl, key) WHERE tie <> 'owned') OR EXISTS (
             SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (tbl, key)
                 AND (_timeid.kinds_called(adbin) && '{random uuid, scrambler, other layout}'
@@ -73,7 +73,7 @@ AS $$
                'Make the ids with a default instead'
         FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
         WHERE tgrelid = tbl AND tgtype & 7 = 7
-            AND prosrc ~* format('\mnew\."?%1$s"?\s*:=|(;|\mbegin|\mthen|\melse)\s*new\."?%1$s"?\s*='
+            AND _timeid.without_comments(prosrc) ~* format('\mnew\."?%1$s"?\s*:=|(;|\mbegin|\mthen|\melse)\s*new\."?%1$s"?\s*='
                                  '|into\s+new\."?%1$s\M',
                                  _timeid.any_of(ARRAY[attname]))
         UNION ALL
@@ -108,9 +108,9 @@ BEGIN
     IF type = 'uuid'::regtype THEN
         EXECUTE format('SELECT %1$I FROM ONLY %2$s WHERE NOT _timeid.is_uuidv7(%1$I) LIMIT 1',
                        key, tbl) INTO example;
-        PERFORM _timeid.refuse(tbl, _timeid.obstacle(
+        PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
             'key ' || example, 'is no UUIDv7, so it could land in any partition and expire with that',
-            'Run timeid_migration_plan() with the scheme uuidv7_mixed first'));
+            'Give such rows UUIDv7s with timeid_migrate() first'));
         RETURN;
     END IF;
 
@@ -118,10 +118,10 @@ BEGIN
                    'avg((%1$I > $1)::integer) AS future_share FROM ONLY %2$s', key, tbl)
         INTO keys USING _timeid.snowflake_min(now() + interval '1 day');
     IF keys.future_share > 0.5 THEN
-        PERFORM _timeid.refuse(tbl, _timeid.obstacle(
+        PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
             format('column %I', key),
             'holds mostly numbers that are too great for Snowflakes of today',
-            'Move it to UUIDv7 with timeid_migration_plan() first'));
+            'Move it to UUIDv7 with timeid_migrate() first'));
     ELSIF keys.least < _timeid.snowflake_min(_timeid.end_of_counters()) THEN
         RAISE WARNING '% has keys from a counter, such as %; they stay in the default partition, '
                       'and never expire', tbl, keys.least;

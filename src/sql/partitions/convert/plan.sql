@@ -74,7 +74,7 @@ BEGIN
         FROM _timeid.planned_partitions(tbl, request)
         UNION ALL
         SELECT _timeid.new_action('afterwards', format('analyze %s', tbl),
-                                  ARRAY[format('ANALYZE %s', tbl)]));
+                                  ARRAY[tbl::text, 'ANALYZE']));
     RETURN rewrite;
 END
 $$;
@@ -107,10 +107,10 @@ $$;
 COMMENT ON FUNCTION _timeid.partitioning_request IS
     'Internal: for the steps that have rows, and some to come';
 
-CREATE FUNCTION _timeid.partitioning_steps(tbl regclass, step interval)
-    RETURNS TABLE (purpose text, statement text)
+CREATE FUNCTION _timeid.steps_to_partition(tbl regclass, step interval, swap boolean)
+    RETURNS _timeid.plan_step[]
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
-    SET IntervalStyle = 'postgres'
+    SET IntervalStyle = 'postgres' SET standard_conforming_strings = on
 AS $$
 DECLARE
     state constant _timeid.plan_state := _timeid.read_state(tbl);
@@ -118,19 +118,21 @@ DECLARE
     rewrite _timeid.rewrite;
     warning text;
 BEGIN
+    IF step IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'step cannot be NULL';
+    END IF;
     PERFORM _timeid.check_step(step), _timeid.require_own_table(tbl);
     IF state.phase = 's' THEN
-        RETURN QUERY SELECT * FROM _timeid.remaining_later_steps(tbl, state.afterwards);
-        RETURN;
+        RETURN _timeid.steps_after_swap(state);
     ELSIF EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = tbl) THEN
         PERFORM _timeid.partition_key_type(tbl);
         RAISE NOTICE '% is partitioned already: there is nothing to do', tbl;
-        RETURN;
+        RETURN '{}';
     ELSIF state.tbl IS NULL THEN
         PERFORM _timeid.check_keys_tell_time(tbl, name, type) FROM _timeid.time_key(tbl);
         request := _timeid.partitioning_request(tbl, step);
     ELSIF request ->> 'step' IS DISTINCT FROM step::text THEN
-        PERFORM _timeid.refuse(tbl, _timeid.obstacle('another plan', 'is under way, or one with another step',
+        PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle('another plan', 'is under way, or one with another step',
                                                      'Finish it, or run timeid_migration_undo_plan() first'));
     END IF;
 
@@ -138,8 +140,8 @@ BEGIN
     FOR warning IN SELECT _timeid.partitioning_warnings(tbl) ORDER BY 1 LOOP
         RAISE WARNING '%', warning;
     END LOOP;
-    RETURN QUERY SELECT * FROM _timeid.remaining_steps(rewrite);
+    RETURN _timeid.remaining_steps(rewrite, swap);
 END
 $$;
-COMMENT ON FUNCTION _timeid.partitioning_steps IS
+COMMENT ON FUNCTION _timeid.steps_to_partition IS
     'Internal: the steps that remain, with any warnings';

@@ -46,8 +46,22 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.check_actions IS 'Internal: replays CHECK and NOT NULL constraints';
 
--- On a table that keeps its rows, it comes back NOT VALID and is validated after the swap. A
--- partitioned table then takes over those of its partitions.
+CREATE PROCEDURE _timeid.mark_valid(rel regclass, foreign_key name)
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE parts AS (
+        SELECT oid FROM pg_constraint WHERE (conrelid, conname) = (rel, foreign_key)
+        UNION ALL
+        SELECT part.oid FROM pg_constraint part JOIN parts ON conparentid = parts.oid
+        WHERE conrelid = rel
+    )
+    UPDATE pg_constraint SET convalidated = true WHERE conrelid = rel AND oid IN (TABLE parts)
+$$;
+COMMENT ON PROCEDURE _timeid.mark_valid IS 'Internal: with its part for each partition it leads to';
+
+-- A table that keeps its rows has the same values in them, and so have the rows that they lead to.
+-- So its foreign key comes back NOT VALID, and is marked valid without a scan. A partitioned table
+-- then adopts those of its partitions.
 CREATE FUNCTION _timeid.foreign_key_actions(dependents _timeid.dependent[], emptied regclass[])
     RETURNS SETOF _timeid.action LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -58,8 +72,7 @@ AS $$
                coalesce(parent.confrelid = fk.confrelid, true) AS is_declared,
                format('ALTER TABLE %s ADD CONSTRAINT %I %s', fk.conrelid::regclass, fk.conname,
                       pg_get_constraintdef(fk.oid)) AS addition,
-               _timeid.annotations_sql(fk.tableoid, fk.oid, 0) AS annotations,
-               fk.convalidated AND _timeid.would_be_scanned(fk.conrelid, emptied) AS is_put_off,
+               fk.convalidated AND _timeid.would_be_scanned(fk.conrelid, emptied) AS is_trusted,
                relkind = 'p' AS is_partitioned,
                -- Their actions fire in the order in which they were made.
                row_number() OVER (ORDER BY _timeid.inheritance_depth(fk.conrelid) DESC,
@@ -75,15 +88,14 @@ AS $$
     FROM keys
     UNION ALL
     SELECT _timeid.new_action('create', description,
-        ARRAY[addition || CASE WHEN is_put_off THEN ' NOT VALID' ELSE '' END], rank => 2000 + turn)
-    FROM keys WHERE is_declared AND NOT (is_put_off AND is_partitioned)
+        ARRAY[addition || CASE WHEN is_trusted THEN ' NOT VALID' ELSE '' END], rank => 2000 + turn)
+    FROM keys WHERE is_declared AND NOT (is_trusted AND is_partitioned)
     UNION ALL
     SELECT CASE WHEN is_partitioned
-        THEN _timeid.new_action('afterwards', 'add ' || description, addition || annotations,
-                                locks, turn)
-        ELSE _timeid.new_action('afterwards', 'validate ' || description,
-            ARRAY[format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, conname)], rank => turn) END
-    FROM keys WHERE is_declared AND is_put_off
+        THEN _timeid.new_action('adopt', description, ARRAY[addition], rank => turn)
+        ELSE _timeid.new_action('trust', description,
+                                ARRAY[format('CALL _timeid.mark_valid(%L, %L)', rel, conname)]) END
+    FROM keys WHERE is_declared AND is_trusted
 $$;
 COMMENT ON FUNCTION _timeid.foreign_key_actions IS
     'Internal: replays foreign keys, and scans no table';

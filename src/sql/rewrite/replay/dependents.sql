@@ -87,7 +87,7 @@ AS $$
         UNION ALL SELECT * FROM _timeid.other_actions(dependents)
     ), replayed AS MATERIALIZED (
         SELECT d.*, _timeid.operator_schemas(catalog, oid) AS schemas FROM unnest(dependents) d
-        WHERE description IN (SELECT object FROM actions WHERE stage = 'create')
+        WHERE description IN (SELECT object FROM actions WHERE stage IN ('create', 'adopt'))
     )
     SELECT stage, rank, object, locks, statements, replayed.schemas
     FROM actions LEFT JOIN replayed ON (object, stage) = (description, 'create')
@@ -101,7 +101,7 @@ AS $$
     SELECT obstacle.*
     FROM (SELECT description FROM unnest(dependents) EXCEPT SELECT object FROM actions) unknown,
          _timeid.obstacle(description, 'depends on what changes, and cannot be carried over',
-                          'Drop it, migrate, and create it again') obstacle
+                          'Drop it first, and create it again afterwards') obstacle
 $$;
 COMMENT ON FUNCTION _timeid.replay_actions IS 'Internal: carries each over, or refuses it';
 

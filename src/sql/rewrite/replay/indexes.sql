@@ -73,7 +73,7 @@ AS $$
     UNION ALL
     -- The copy's index could not use that function until the swap has made it.
     SELECT _timeid.obstacle(indexes.description, format('uses %s, which must be made again', f.description),
-                            'Drop the index, migrate, and create it again')
+                            'Drop the index first, and create it again afterwards')
     FROM indexes JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, index)
     JOIN _timeid.dependents_in(dependents, 'pg_proc') f ON (catalog, f.oid) = (refclassid, refobjid)
     WHERE rel = ANY (emptied)

@@ -94,8 +94,7 @@ COMMENT ON FUNCTION _timeid.other_actions IS
 CREATE FUNCTION _timeid.analyze_actions(rels regclass[]) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT _timeid.new_action('afterwards', format('analyze %s', rel),
-                              ARRAY[format('ANALYZE %s', rel)])
+    SELECT _timeid.new_action('afterwards', format('analyze %s', rel), ARRAY[rel::text, 'ANALYZE'])
     FROM unnest(rels) rel
     WHERE rel IN (SELECT stxrelid FROM pg_statistic_ext)
         OR rel IN (SELECT inhparent FROM pg_inherits) AND rel NOT IN (SELECT inhrelid

@@ -16,14 +16,21 @@ AS $$
     SELECT ARRAY(
         SELECT unnest(
             ARRAY[alter_column || 'SET STATISTICS ' || nullif(attstattarget, -1),
-                  alter_column || _timeid.column_options_sql(attoptions)]
+                  alter_column || _timeid.column_options_sql(attoptions),
+                  (SELECT alter_column || 'SET STORAGE ' || CASE attstorage WHEN 'p' THEN 'PLAIN'
+                       WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END
+                   FROM pg_type WHERE oid = atttypid AND typstorage <> attstorage
+                       AND (SELECT relkind FROM pg_class WHERE oid = rel) = 'm'),
+                  alter_column || 'SET COMPRESSION ' || CASE to_jsonb(a) ->> 'attcompression'
+                      WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END]
             || _timeid.column_grants_sql(rel, attname, attacl)
             || _timeid.annotations_sql('pg_class', rel, attnum))
-        FROM pg_attribute, format('ALTER TABLE ONLY %s ALTER COLUMN %I ', rel, attname) alter_column
+        FROM pg_attribute a,
+             format('ALTER TABLE ONLY %s ALTER COLUMN %I ', rel, attname) alter_column
         WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
 $$;
 COMMENT ON FUNCTION _timeid.column_tuning_sql IS
-    'Internal: statements for the statistics settings, grants and comments of all columns';
+    'Internal: statements for the settings, grants and comments of all columns';
 
 CREATE FUNCTION _timeid.view_actions(dependents _timeid.dependent[]) RETURNS SETOF _timeid.action
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -49,7 +56,7 @@ AS $$
         'afterwards',
         format('refresh materialized view %s; from the swap until then, reading it fails with '
                '"has not been populated" (55000)', view),
-        ARRAY[format('REFRESH MATERIALIZED VIEW %s', view), format('ANALYZE %s', view)],
+        ARRAY[view::text, 'REFRESH MATERIALIZED VIEW', 'ANALYZE'],
         rank => depth - 1000)
     FROM views WHERE is_materialized AND relispopulated
 $$;

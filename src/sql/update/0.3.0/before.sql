@@ -15,3 +15,10 @@ BEGIN
 END
 $$;
 
+-- These gain arguments.
+DROP FUNCTION IF EXISTS
+    @extschema@.timeid_migration_plan(regclass, name),
+    @extschema@.timeid_migration_plan(regclass, name, text),
+    @extschema@.timeid_migration_plan(regclass, name, text, text[]),
+    @extschema@.timeid_widen_plan(regclass, name, text[]),
+    @extschema@.timeid_partition_plan(regclass, interval);

@@ -36,6 +36,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "partitions": partitions.run,
     "partition-plan": partitions.run_plan,
     "backlog": partitions.run_backlog,
+    "drain": partitions.run_drain,
     "conversions": conversions.run,
 }
 

@@ -35,6 +35,14 @@ ALTER TABLE parted ADD PRIMARY KEY (id);
 CREATE INDEX ON parted (n);
 ANALYZE parted;
 """
+UNDRAINED = """
+CREATE TABLE log (id uuid PRIMARY KEY, n integer, body text) PARTITION BY RANGE (id);
+CREATE TABLE rest PARTITION OF log DEFAULT;
+INSERT INTO log SELECT uuidv7_at(now() - interval '{hours} hours' * (1 - n::float / {rows})), n,
+                       md5(n::text)
+    FROM generate_series(1, {rows}) n;
+CREATE INDEX ON log (n);
+"""
 WRITE = "INSERT INTO log (n) VALUES (0); UPDATE log SET body = 'changed' WHERE n = {}"
 
 
@@ -79,6 +87,33 @@ def run_plan(context: Context) -> None:
     online = measure_online(context, plan, WRITE, rows)
     server.execute("DROP TABLE log")
     report_online(context, "Partitioning by month", [(rows, online, offline)], limit=1.5)
+
+
+def fill_default(context: Context, hours: int, rows: int) -> None:
+    context.server.execute(UNDRAINED.format(hours=hours, rows=rows), "VACUUM rest", "CHECKPOINT")
+
+
+def run_drain(context: Context) -> None:
+    connection, rows, report = context.server.connect(), context.rows(1_000_000), context.report
+    drain = "SELECT count(*) FROM timeid_drain_default_partition('log', '1 hour')"
+    daily = "CALL timeid_maintain_partitions('log', '1 hour', '0')"
+    cases = {
+        "20 hours": (20, 20 * 100, daily),
+        "200 hours": (200, 200 * 100, daily),
+        "drain": (24, rows, drain),
+        "CLUSTER": (24, rows, "CLUSTER rest USING rest_pkey"),
+    }
+
+    def measure(name: str) -> float:
+        hours, count, statement = cases[name]
+        fill_default(context, hours, count)
+        taken = seconds(connection, statement)
+        connection.execute("DROP TABLE log")
+        return taken
+
+    times = medians(interleave("drain", list(cases), measure, context.rounds(3)))
+    report.at_most("Draining ten times the partitions", times["200 hours"] / times["20 hours"], 15)
+    report.at_most(f"Draining {rows:,} rows, against CLUSTER", times["drain"] / times["CLUSTER"], 1)
 
 
 def run_backlog(context: Context) -> None:

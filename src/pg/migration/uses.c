@@ -131,8 +131,9 @@ equality(Role a, Role b, const Scope *scope)
 		return refuse(scope,
 					  "compares a moved column with a constant, which would no longer match");
 	if (Max(a, b) == ROLE_ID && Min(a, b) == ROLE_OTHER)
-		return refuse(scope, "compares a moved column with values that are not moved; if they are "
-							 "in a column that holds these ids, name it in links");
+		return refuse(
+			scope, "compares a moved column with values that are not moved; if they are "
+				   "in a column that holds these ids, give it a foreign key or name it in links");
 	return Min(Max(a, b), ROLE_OTHER);
 }
 

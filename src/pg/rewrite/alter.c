@@ -68,6 +68,6 @@ alter_emptied(const char *search_path, Datum rewrite)
 	AtEOXact_GUC(false, settings);
 
 	rewrite = call_sql("begin_altering", rewrite, call_as_superuser("retype_dependents", rewrite));
-	call_as_superuser("trust_foreign_keys", rewrite);
+	call_as_superuser("trust_constraints", rewrite);
 	return oids_in(call_sql("end_altering", rewrite));
 }

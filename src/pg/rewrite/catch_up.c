@@ -14,7 +14,7 @@
 #include "pg/rewrite/catch_up.h"
 #include "pg/rewrite/log.h"
 #include "pg/rewrite/round.h"
-#include "pg/rewrite/transactions.h"
+#include "pg/support/transactions.h"
 #include "pg/support/datum.h"
 #include "pg/support/relations.h"
 #include "pg/support/subtransaction.h"

@@ -4,7 +4,6 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "port/pg_bswap.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -12,6 +11,7 @@
 
 #include "pg/migration/new_keys.h"
 #include "pg/migration/uuid_text.h"
+#include "pg/rewrite/bounds.h"
 #include "pg/rewrite/form.h"
 #include "pg/rewrite/mapping.h"
 #include "pg/support/datum.h"
@@ -158,28 +158,6 @@ next_row(Mapping *mapping)
 	MemoryContextReset(mapping->row_context);
 }
 
-/* Bounds are compared as bytes, which puts a negative number past them all. */
-static int
-place_of_key(const CopiedTable *copied, Datum key, Oid type)
-{
-	uint64 number = type == INT8OID ? pg_hton64(DatumGetInt64(key)) : 0;
-	const void *bytes = type == INT8OID ? (void *) &number : DatumGetUUIDP(key)->data;
-	size_t size = type == INT8OID ? sizeof(number) : UUID_LEN;
-	size_t passed = 0;
-	size_t end = VARSIZE_ANY_EXHDR(copied->bounds) / size;
-
-	while (passed < end)
-	{
-		size_t middle = (passed + end) / 2;
-
-		if (memcmp(VARDATA_ANY(copied->bounds) + middle * size, bytes, size) <= 0)
-			passed = middle + 1;
-		else
-			end = middle;
-	}
-	return passed % 2 == 1 ? (int) (passed / 2) : list_length(copied->copies) - 1;
-}
-
 static Datum
 map_link(const Mapping *mapping, int place, Datum value, Purpose purpose)
 {
@@ -241,7 +219,7 @@ map_row(Mapping *mapping, TupleTableSlot *row, Purpose purpose)
 {
 	TupleTableSlot *mapped = ExecClearTuple(mapping->row);
 	TupleDesc columns = mapped->tts_tupleDescriptor;
-	int place = list_length(mapping->copied->copies) - 1;
+	int range = NO_RANGE;
 	int next = 0;
 
 	slot_getallattrs(row);
@@ -258,7 +236,7 @@ map_row(Mapping *mapping, TupleTableSlot *row, Purpose purpose)
 		mapped->tts_isnull[next++] = is_null;
 
 		if (conversion == ROUTING_KEY && !is_null)
-			place = place_of_key(mapping->copied, row->tts_values[i], mapping->types[i]);
+			range = range_of_key(mapping->copied->bounds, row->tts_values[i], mapping->types[i]);
 		else if (conversion == DERIVED_KEY)
 		{
 			mapped->tts_values[columns->natts - 1] = row->tts_values[i];
@@ -266,7 +244,7 @@ map_row(Mapping *mapping, TupleTableSlot *row, Purpose purpose)
 		}
 	}
 	ExecStoreVirtualTuple(mapped);
-	return open_copy(mapping, place);
+	return open_copy(mapping, range == NO_RANGE ? list_length(mapping->copied->copies) - 1 : range);
 }
 
 void

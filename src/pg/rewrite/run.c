@@ -1,6 +1,8 @@
 /* The ways in: one step, or all that remain of a plan. */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/fmgrprotos.h"
@@ -8,14 +10,53 @@
 
 #include "pg/rewrite/plan.h"
 #include "pg/rewrite/steps.h"
-#include "pg/rewrite/transactions.h"
 #include "pg/support/relations.h"
 #include "pg/support/sql_call.h"
+#include "pg/support/transactions.h"
 
 PG_FUNCTION_INFO_V1(timeid_run_step);
 PG_FUNCTION_INFO_V1(timeid_widen);
 PG_FUNCTION_INFO_V1(timeid_migrate);
 PG_FUNCTION_INFO_V1(timeid_partition_table);
+
+/* The right to run a table's plan. It is not the lock on the relation, so it stops no client. */
+typedef struct Turn
+{
+	Oid table;
+	Datum name;
+	LOCKTAG lock; /* the session's, which lets go of it on an error */
+} Turn;
+
+static void
+wait_for_turn(Turn *turn, Oid table)
+{
+	require_ownership(table);
+	MemoryContextSwitchTo(procedure_context);
+	turn->table = table;
+	turn->name = CStringGetTextDatum(qualified_name(table));
+	SET_LOCKTAG_OBJECT(turn->lock, MyDatabaseId, RelationRelationId, table, 0);
+	next_transaction_holding(&turn->lock);
+}
+
+/* Partitioning gives the name to another table, in this call or in one that it has waited for. */
+static Oid
+current_table(Turn *turn)
+{
+	while (get_rel_name(turn->table) == NULL)
+	{
+		LockRelease(&turn->lock, ExclusiveLock, true);
+		wait_for_turn(turn, DatumGetObjectId(DirectFunctionCall1(text_regclass, turn->name)));
+	}
+	require_ownership(turn->table);
+	return turn->table;
+}
+
+static void
+end_turn(const Turn *turn)
+{
+	end_transactions();
+	LockRelease(&turn->lock, ExclusiveLock, true);
+}
 
 static Step *
 step_named(Datum name)
@@ -52,6 +93,7 @@ timeid_run_step(PG_FUNCTION_ARGS)
 {
 	Step *step;
 	text *argument;
+	Turn turn;
 
 	require_argument(fcinfo, 0, "tbl");
 	require_argument(fcinfo, 1, "step");
@@ -59,8 +101,10 @@ timeid_run_step(PG_FUNCTION_ARGS)
 	step = step_named(PG_GETARG_DATUM(1));
 	argument = PG_GETARG_TEXT_P_COPY(2);
 
-	step(begin_steps(fcinfo), PointerGetDatum(argument));
-	end_steps();
+	begin_transactions(fcinfo);
+	wait_for_turn(&turn, PG_GETARG_OID(0));
+	step(current_table(&turn), PointerGetDatum(argument));
+	end_turn(&turn);
 	PG_RETURN_VOID();
 }
 
@@ -68,31 +112,27 @@ timeid_run_step(PG_FUNCTION_ARGS)
 static Datum
 run_plan(FunctionCallInfo fcinfo, const char *planner)
 {
-	Oid table;
+	Turn turn;
 	Datum remaining;
-	List *steps;
-	Datum name;
 	ListCell *cell;
 
 	require_argument(fcinfo, 0, "tbl");
-	table = begin_steps(fcinfo);
-	fcinfo->args[0].value = ObjectIdGetDatum(table);
+	begin_transactions(fcinfo);
+	wait_for_turn(&turn, PG_GETARG_OID(0));
+	fcinfo->args[0].value = ObjectIdGetDatum(current_table(&turn));
 	remaining = call_sql_function(planner, PG_NARGS(), fcinfo->args);
 
-	MemoryContextSwitchTo(step_context);
-	steps = elements_of(datumCopy(remaining, false, -1));
-	name = CStringGetTextDatum(qualified_name(table));
-	foreach (cell, steps)
+	MemoryContextSwitchTo(procedure_context);
+	foreach (cell, elements_of(datumCopy(remaining, false, -1)))
 	{
 		Datum step = PointerGetDatum(lfirst(cell));
+		Oid table;
 
 		next_transaction();
-		/* Partitioning gives the name to another table. */
-		if (get_rel_name(table) == NULL)
-			table = hold_plan_of(DatumGetObjectId(DirectFunctionCall1(text_regclass, name)));
+		table = current_table(&turn);
 		step_named(field_of(step, "step"))(table, field_of(step, "argument"));
 	}
-	end_steps();
+	end_turn(&turn);
 	PG_RETURN_VOID();
 }
 

@@ -9,7 +9,7 @@
 #include "utils/xid8.h"
 
 #include "pg/rewrite/snapshots.h"
-#include "pg/rewrite/transactions.h"
+#include "pg/support/transactions.h"
 #include "pg/support/sql_call.h"
 
 #define EXPORTS "pg_snapshots"
@@ -38,7 +38,7 @@ may_have_been_export_since(time_t time)
 void
 wait_for_older_snapshots(FullTransactionId xid)
 {
-	ArrayType *holders = MemoryContextAllocZero(step_context, sizeof(ArrayType));
+	ArrayType *holders = MemoryContextAllocZero(procedure_context, sizeof(ArrayType));
 	bool lists_anew = true;
 	int empty_lists = 0;
 	time_t listed_at = 0;
@@ -61,7 +61,7 @@ wait_for_older_snapshots(FullTransactionId xid)
 			continue;
 
 		pfree(holders);
-		caller = MemoryContextSwitchTo(step_context);
+		caller = MemoryContextSwitchTo(procedure_context);
 		holders = DatumGetArrayTypePCopy(remaining);
 		MemoryContextSwitchTo(caller);
 		next_transaction_after(PAUSE_MS);

@@ -10,7 +10,7 @@
 #include "pg/rewrite/fill.h"
 #include "pg/rewrite/snapshots.h"
 #include "pg/rewrite/steps.h"
-#include "pg/rewrite/transactions.h"
+#include "pg/support/transactions.h"
 #include "pg/support/sql_call.h"
 
 void

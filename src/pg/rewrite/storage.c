@@ -54,22 +54,26 @@ take_file(HeapTuple row, Relation from)
 	copy_size_statistics(class, given);
 }
 
-/* For two tables, or two indexes. */
+/* For two tables, or two indexes. The files of the first must be new in this transaction. */
 static void
-exchange_files(Relation own, Relation copy)
+exchange_files(Relation empty, Relation full)
 {
-	HeapTuple own_row = copy_of_class_row(RelationGetRelid(own));
-	HeapTuple copy_row = copy_of_class_row(RelationGetRelid(copy));
+	HeapTuple empty_row = copy_of_class_row(RelationGetRelid(empty));
+	HeapTuple full_row = copy_of_class_row(RelationGetRelid(full));
 
-	take_file(own_row, copy);
-	take_file(copy_row, own);
-	update_catalog_row(RelationRelationId, own_row);
-	update_catalog_row(RelationRelationId, copy_row);
+	take_file(empty_row, full);
+	take_file(full_row, empty);
+	update_catalog_row(RelationRelationId, empty_row);
+	update_catalog_row(RelationRelationId, full_row);
 	/* Under wal_level = minimal, only a file that is new in this transaction may go without WAL. */
-	note_exchanged_files(own, copy);
+	note_exchanged_files(empty, full);
+}
 
-	RemoveStatistics(RelationGetRelid(own), 0);
-	CopyStatistics(RelationGetRelid(copy), RelationGetRelid(own));
+static void
+take_statistics(Oid own, Oid copy)
+{
+	RemoveStatistics(own, 0);
+	CopyStatistics(copy, own);
 }
 
 static void
@@ -122,6 +126,19 @@ adopt_toast_table(Oid toast, Oid replaced)
 	CommandCounterIncrement();
 }
 
+/* After exchange_files(). `own_toast` is the one that the user's table had before. */
+static void
+exchange_toast_tables(Oid table, Oid own_toast, Oid other, Oid other_toast)
+{
+	attach_toast_table(other_toast, table);
+	attach_toast_table(own_toast, other);
+	CommandCounterIncrement();
+	name_toast_table(own_toast, own_toast);
+	name_toast_table(other_toast, table);
+	if (OidIsValid(other_toast))
+		adopt_toast_table(other_toast, own_toast);
+}
+
 static raises void
 report_misfit(Relation relation)
 {
@@ -147,6 +164,7 @@ exchange_index(Oid index_id, List *candidates)
 		index_close(copy, NoLock);
 		if (fits)
 		{
+			take_statistics(index_id, lfirst_oid(cell));
 			index_close(index, NoLock);
 			return foreach_delete_current(candidates, cell);
 		}
@@ -186,15 +204,27 @@ take_storage(Oid table_id, Oid copy_id)
 	foreach (cell, RelationGetIndexList(table))
 		candidates = exchange_index(lfirst_oid(cell), candidates);
 	exchange_files(table, copy);
-	attach_toast_table(full_toast, table_id);
-	attach_toast_table(empty_toast, copy_id);
+	take_statistics(table_id, copy_id);
 	tell_autovacuum(table, copy_id);
 	table_close(copy, NoLock);
 	table_close(table, NoLock);
-	CommandCounterIncrement();
+	exchange_toast_tables(table_id, empty_toast, copy_id, full_toast);
+}
 
-	name_toast_table(empty_toast, empty_toast);
-	name_toast_table(full_toast, table_id);
-	if (OidIsValid(full_toast))
-		adopt_toast_table(full_toast, empty_toast);
+Oid
+set_storage_aside(Oid table_id)
+{
+	Relation table = table_open(table_id, AccessExclusiveLock);
+	Relation aside = table_open(make_transient_table(table), AccessExclusiveLock);
+	Oid aside_id = RelationGetRelid(aside);
+	Oid full_toast = table->rd_rel->reltoastrelid;
+	Oid empty_toast = aside->rd_rel->reltoastrelid;
+
+	TransferPredicateLocksToHeapRelation(table);
+	exchange_files(aside, table);
+	table_close(aside, NoLock);
+	table_close(table, NoLock);
+	exchange_toast_tables(table_id, full_toast, aside_id, empty_toast);
+	rebuild_indexes(table_id, 0, 0);
+	return aside_id;
 }

@@ -8,4 +8,7 @@ extern void give_empty_storage(Oid table);
 /* The table must be empty. It checks that the files will be read rightly. */
 extern void take_storage(Oid table, Oid copy);
 
+/* Empties a table, and returns a new one that has its files. The caller must drop that. */
+extern Oid set_storage_aside(Oid table);
+
 #endif

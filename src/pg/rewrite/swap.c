@@ -14,7 +14,7 @@
 #include "pg/rewrite/private_schema.h"
 #include "pg/rewrite/steps.h"
 #include "pg/rewrite/storage.h"
-#include "pg/rewrite/transactions.h"
+#include "pg/support/transactions.h"
 #include "pg/support/relations.h"
 #include "pg/support/sql_call.h"
 

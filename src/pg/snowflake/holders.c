@@ -239,15 +239,6 @@ publish_hold(int64 time)
 	pg_atomic_exchange_u64(&own_slot->since, time);
 }
 
-void
-hold_horizon_back(int64 time)
-{
-	if (time >= own_since)
-		return;
-	publish_hold(time);
-	own_since = time;
-}
-
 bool
 hold_horizon(int64 time)
 {

@@ -26,9 +26,6 @@ extern TimeidHistory *shared_history(void);
  */
 extern bool hold_horizon(int64 time);
 
-/* The same at any time, for rows that were there and that this transaction moves. */
-extern void hold_horizon_back(int64 time);
-
 /* Of OpenHolder, in all databases. */
 extern List *open_holders(void);
 

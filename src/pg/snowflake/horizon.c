@@ -22,7 +22,6 @@
 #include "pg/snowflake/shared.h"
 #include "pg/support/datum.h"
 
-PG_FUNCTION_INFO_V1(timeid_hold_horizon_back);
 PG_FUNCTION_INFO_V1(timeid_snowflake_horizon);
 PG_FUNCTION_INFO_V1(timeid_snowflake_horizon_holders);
 
@@ -156,14 +155,6 @@ Datum
 timeid_snowflake_horizon(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_INT64(horizon_for_call(fcinfo));
-}
-
-Datum
-timeid_hold_horizon_back(PG_FUNCTION_ARGS)
-{
-	PreventCommandIfReadOnly("a drain");
-	hold_horizon_back(timestamp_to_unix_ms(Max(PG_GETARG_TIMESTAMPTZ(0), unix_ms_to_timestamp(0))));
-	PG_RETURN_VOID();
 }
 
 Datum

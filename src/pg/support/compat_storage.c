@@ -4,9 +4,15 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "access/xloginsert.h"
+#if PG_VERSION_NUM >= 190000
+#include "commands/repack.h"
+#else
+#include "commands/cluster.h"
+#endif
 #include "commands/vacuum.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "storage/procarray.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -151,18 +157,67 @@ rebuild_indexes(Oid table, int flags, int options)
 }
 
 void
-note_exchanged_files(Relation table, Relation copy)
+note_exchanged_files(Relation empty, Relation full)
 {
-	table->rd_createSubid = copy->rd_createSubid;
+	empty->rd_createSubid = full->rd_createSubid;
 #if PG_VERSION_NUM >= 160000
-	table->rd_newRelfilelocatorSubid = copy->rd_newRelfilelocatorSubid;
-	table->rd_firstRelfilelocatorSubid = copy->rd_firstRelfilelocatorSubid;
-	RelationAssumeNewRelfilelocator(copy);
+	empty->rd_newRelfilelocatorSubid = full->rd_newRelfilelocatorSubid;
+	empty->rd_firstRelfilelocatorSubid = full->rd_firstRelfilelocatorSubid;
+	RelationAssumeNewRelfilelocator(full);
 #else
-	table->rd_newRelfilenodeSubid = copy->rd_newRelfilenodeSubid;
-	table->rd_firstRelfilenodeSubid = copy->rd_firstRelfilenodeSubid;
-	RelationAssumeNewRelfilenode(copy);
+	empty->rd_newRelfilenodeSubid = full->rd_newRelfilenodeSubid;
+	empty->rd_firstRelfilenodeSubid = full->rd_firstRelfilenodeSubid;
+	RelationAssumeNewRelfilenode(full);
 #endif
+}
+
+Oid
+make_transient_table(Relation table)
+{
+	Form_pg_class class = table->rd_rel;
+
+#if PG_VERSION_NUM >= 150000
+	return make_new_heap(RelationGetRelid(table), class->reltablespace, class->relam,
+						 class->relpersistence, AccessExclusiveLock);
+#else
+	return make_new_heap(RelationGetRelid(table), class->reltablespace, class->relpersistence,
+						 AccessExclusiveLock);
+#endif
+}
+
+TransactionId
+removal_horizon(Relation table)
+{
+#if PG_VERSION_NUM >= 140000
+	return GetOldestNonRemovableTransactionId(table);
+#else
+	return GetOldestXmin(table, PROCARRAY_FLAGS_VACUUM);
+#endif
+}
+
+void
+rebuild_indexes_for_all_snapshots(Relation table)
+{
+	SubTransactionId created = table->rd_createSubid;
+
+	/* So that its file still counts as new. */
+#if PG_VERSION_NUM >= 160000
+	RelationAssumeNewRelfilelocator(table);
+#else
+	RelationAssumeNewRelfilenode(table);
+#endif
+	table->rd_createSubid = InvalidSubTransactionId;
+	PG_TRY();
+	{
+		rebuild_indexes(RelationGetRelid(table), 0, 0);
+	}
+	PG_CATCH();
+	{
+		table->rd_createSubid = created;
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	table->rd_createSubid = created;
 }
 
 void

@@ -65,8 +65,20 @@ extern void set_new_file(Relation relation);
 
 extern void rebuild_indexes(Oid table, int flags, int options);
 
-/* Tells the relcache that `copy` now has a file of this transaction, and `table` the copy's. */
-extern void note_exchanged_files(Relation table, Relation copy);
+/* Tells the relcache that `full` now has a file of this transaction, and `empty` the other's. */
+extern void note_exchanged_files(Relation empty, Relation full);
+
+/* An empty one with the same columns, as CLUSTER makes. */
+extern Oid make_transient_table(Relation table);
+
+/* No snapshot of this server sees a row of that table that an earlier transaction has removed. */
+extern TransactionId removal_horizon(Relation table);
+
+/*
+ * The server takes a table of this transaction's own to have no other readers, and would leave out
+ * the removed rows that they still see. This does not.
+ */
+extern void rebuild_indexes_for_all_snapshots(Relation table);
 
 extern void copy_size_statistics(Form_pg_class to, const FormData_pg_class *from);
 

@@ -8,13 +8,16 @@
 #include "catalog/pg_am.h"
 #include "commands/tablecmds.h"
 #include "fmgr.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "pg/support/relations.h"
+#include "pg/support/sql_call.h"
 
 PG_FUNCTION_INFO_V1(timeid_lock_relation);
 
@@ -138,7 +141,16 @@ timeid_lock_relation(PG_FUNCTION_ARGS)
 {
 	LOCKMODE mode = PG_GETARG_BOOL(1) ? AccessExclusiveLock : ShareUpdateExclusiveLock;
 
-	require_ownership(PG_GETARG_OID(0));
-	relation_close(lock_with_toast(PG_GETARG_OID(0), mode), NoLock);
+	if (PG_GETARG_BOOL(1) && PG_NARGS() > 2 && PG_GETARG_BOOL(2))
+		mode = ShareRowExclusiveLock;
+	/* A foreign key already lets its owners lock each other's tables, by DDL. */
+	if (!has_privs_of_role(GetUserId(), owner_of(PG_GETARG_OID(0))) &&
+		DatumGetBool(call_sql("is_tied_to_own_table", PG_GETARG_DATUM(0))))
+		LockRelationOid(PG_GETARG_OID(0), mode);
+	else
+	{
+		require_ownership(PG_GETARG_OID(0));
+		relation_close(lock_with_toast(PG_GETARG_OID(0), mode), NoLock);
+	}
 	PG_RETURN_VOID();
 }

@@ -22,6 +22,7 @@ BEGIN
         UNION SELECT * FROM _timeid.advise_on_narrow_column(columns)
         UNION SELECT * FROM _timeid.advise_on_partitions_running_out(columns)
         UNION SELECT * FROM _timeid.advise_on_random_key(columns)
+        UNION SELECT * FROM _timeid.advise_on_retention_held_back()
         UNION SELECT * FROM _timeid.advise_on_secret(columns)
         UNION SELECT * FROM _timeid.advise_on_unfinished_plan()
         UNION SELECT * FROM _timeid.advise_on_worker_id(columns)

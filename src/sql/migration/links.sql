@@ -12,6 +12,13 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.is_among IS 'Internal: whether find_links() has found a column';
 
+CREATE FUNCTION _timeid.can_hold_uuids(type regtype) RETURNS boolean
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT type = ANY ('{uuid, text, varchar, bpchar, uuid[], text[], varchar[]}'::regtype[])
+$$;
+COMMENT ON FUNCTION _timeid.can_hold_uuids IS 'Internal: as values, or as their text';
+
 CREATE FUNCTION _timeid.suspected_links(m _timeid.migration)
     RETURNS TABLE (rel regclass, attnum smallint, name name, type regtype, is_named_for_it boolean,
                    reason text, can_be_moved boolean)
@@ -35,7 +42,7 @@ AS $$
             AND NOT attisdropped,
              _timeid.base_type(atttypid) type
         WHERE relnamespace IN (SELECT _timeid.users_schemas()) AND relkind IN ('r', 'p')
-            AND (attname ~* '(ids?|_pk)$' OR type IN ('uuid'::regtype, 'uuid[]'::regtype)
+            AND (attname ~* '(ids?|_pk)$' OR _timeid.can_hold_uuids(type)
                  OR attname IN (SELECT name FROM unnest(m.columns)))
             -- What has room for the new ids, and keeps the old ones, needs nothing.
             AND NOT (type = m.new_type AND NOT m.derives_keys
@@ -54,7 +61,7 @@ AS $$
         SELECT attname ~* column_names OR relname ~* table_names AND attname = (m.key).name,
                (type = m.lookup_type OR _timeid.is_text(type)
                 OR _timeid.is_integer(type) AND _timeid.is_integer(m.lookup_type))
-               AND EXISTS (
+               AND lower(attname) <> 'id' AND EXISTS (
                    SELECT FROM pg_attribute a
                    WHERE attrelid = rel AND a.attname <> candidates.attname
                        AND lower(a.attname) IN (
@@ -65,7 +72,7 @@ AS $$
     ) signs (is_named_for_it, is_paired)
     -- A UUID is nobody else's id, so there the values alone can tell.
     WHERE is_named_for_it OR is_paired
-        OR is_from_uuid AND (type IN ('uuid'::regtype, 'uuid[]'::regtype) OR _timeid.is_text(type))
+        OR is_from_uuid AND _timeid.can_hold_uuids(type)
     ORDER BY rel::text, attnum
 $$;
 COMMENT ON FUNCTION _timeid.suspected_links IS 'Internal: by the catalogs alone';
@@ -75,6 +82,8 @@ CREATE FUNCTION _timeid.holds_keys(m _timeid.migration, rel regclass, name name,
 AS $$
 DECLARE
     key constant text := format('t.%I', (m.key).name);
+    links constant text := format('SELECT %s(%I) FROM %s',
+        (SELECT 'unnest' FROM pg_type WHERE oid = type AND typcategory = 'A'), name, rel);
     is_found boolean;
 BEGIN
     -- A query on a stranger's table could run the stranger's functions.
@@ -82,9 +91,22 @@ BEGIN
         RETURN NULL;
     END IF;
     PERFORM _timeid.load_index_expressions(rel), _timeid.load_index_expressions(m.tbl);
+    -- Text that is not named like an id is suspected only if some of 100 pages have a UUID in it.
+    IF type NOT IN ('uuid'::regtype, 'uuid[]'::regtype) AND name !~* '(ids?|_pk)$'
+        AND name NOT IN (SELECT c.name FROM unnest(m.columns) c) THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM (%s TABLESAMPLE SYSTEM ($1)) links (link) '
+                       'WHERE CASE WHEN octet_length(link) < 64 THEN link COLLATE "C" ~* $2 END)',
+                       links)
+        INTO is_found USING (
+            SELECT least(100, 1e4 * 8192 / (1 + sum(pg_relation_size(relid))))
+            FROM (SELECT rel UNION SELECT relid FROM pg_partition_tree(rel)) tree (relid)
+        ), '^[0-9a-f-]{32,36} *$';
+        IF NOT is_found THEN
+            RETURN false;
+        END IF;
+    END IF;
     EXECUTE format(
-        'SELECT EXISTS (SELECT FROM (SELECT %s(%I) FROM %s) links (link) JOIN ONLY %s t ON %s%s)',
-        (SELECT 'unnest' FROM pg_type WHERE oid = type AND typcategory = 'A'), name, rel, m.tbl,
+        'SELECT EXISTS (SELECT FROM (%s) links (link) JOIN ONLY %s t ON %s%s)', links, m.tbl,
         format(CASE
             WHEN type = m.lookup_type
                 OR _timeid.is_integer(type) AND _timeid.is_integer(m.lookup_type) THEN 'link = %s'
@@ -127,7 +149,9 @@ BEGIN
         RETURN;
     END IF;
 
-    SELECT string_agg(concat(link, CASE WHEN holds IS NULL THEN ' (not read)' END), ', ') AS listed,
+    SELECT string_agg(concat(link, CASE WHEN holds IS NULL THEN ' (not read)'
+                                        WHEN NOT can_be_moved THEN ' (not for links)' END),
+                      ', ') AS listed,
            array_agg(link) AS names, array_agg(link) FILTER (WHERE can_be_moved) AS movable
     INTO suspects
     FROM (SELECT *, format('%s.%I', rel, name) AS link FROM _timeid.suspected_links(m)
@@ -139,7 +163,7 @@ BEGIN
         'its old ids', 'seem to be in columns that have no foreign key: ' || suspects.listed,
         concat(
             CASE WHEN suspects.movable IS NULL
-                THEN 'If one holds only these ids, give it a foreign key, so that it moves too'
+                THEN 'One that is no array moves too if you give it a foreign key'
                 ELSE 'To move them too, pass links => '
                     || _timeid.links_sql(links, suspects.movable) END,
             format('. To leave them with the old ids, which %I keeps, pass not_links => %s',

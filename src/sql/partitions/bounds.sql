@@ -1,5 +1,19 @@
 -- The bounds of range partitions on a UUIDv7 or Snowflake key, as keys and as times.
 
+CREATE TYPE _timeid.key_range AS (low text, high text, starts timestamptz);
+COMMENT ON TYPE _timeid.key_range IS 'Internal: the bounds of a partition, and its first time';
+
+CREATE FUNCTION _timeid.packed_bounds(key_type regtype, ranges _timeid.key_range[]) RETURNS bytea
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce(string_agg(
+        CASE key_type WHEN 'uuid'::regtype THEN uuid_send(bound::uuid)
+                      ELSE int8send(bound::bigint) END, '' ORDER BY r.ordinality, side), '')
+    FROM unnest(ranges) WITH ORDINALITY r, unnest(ARRAY[low, high]) WITH ORDINALITY b (bound, side)
+    WHERE bound <> 'MAXVALUE'
+$$;
+COMMENT ON FUNCTION _timeid.packed_bounds IS 'Internal: of rising ranges, in their binary form';
+
 CREATE FUNCTION _timeid.bound_at(key_type regtype, t timestamptz) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -11,36 +11,118 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.expired_partitions IS 'Internal: those that end between two times';
 
+CREATE FUNCTION _timeid.stray_key(leaf regclass, key name, greatest_stray bigint, is_recheck boolean)
+    RETURNS text LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_stray_key';
+COMMENT ON FUNCTION _timeid.stray_key IS 'Internal: a uuid that is no UUIDv7, or so small a bigint';
+
+CREATE FUNCTION _timeid.stray_key_in(parent regclass, partition regclass, greatest_stray bigint,
+                                     is_recheck boolean)
+    RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '10s'
+    SET row_security = off
+AS $$
+DECLARE
+    key constant name := _timeid.partition_key(parent);
+    leaf record;
+    stray text;
+BEGIN
+    FOR leaf IN
+        SELECT relid, amname = 'heap' AS is_ordinary
+        FROM pg_partition_tree(partition) JOIN pg_class ON pg_class.oid = relid
+        LEFT JOIN pg_am ON pg_am.oid = relam WHERE isleaf
+    LOOP
+        IF leaf.is_ordinary THEN
+            stray := _timeid.stray_key(leaf.relid, key, greatest_stray, is_recheck);
+        ELSIF NOT is_recheck THEN
+            EXECUTE format('SELECT %I FROM %s WHERE %s LIMIT 1', key, leaf.relid,
+                CASE _timeid.partition_key_type(parent)
+                    WHEN 'uuid'::regtype THEN format('NOT _timeid.is_uuidv7(%I)', key)
+                    ELSE format('%I <= %s', key, greatest_stray) END) INTO stray;
+        END IF;
+        EXIT WHEN stray IS NOT NULL;
+    END LOOP;
+    RETURN stray;
+END
+$$;
+COMMENT ON FUNCTION _timeid.stray_key_in IS 'Internal: the same, for a partition of any kind';
+
+CREATE FUNCTION _timeid.has_own_snowflakes(parent regclass) RETURNS boolean
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT EXISTS (
+        SELECT FROM pg_partitioned_table
+        JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0])
+        JOIN pg_type ON pg_type.oid = atttypid
+        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+        coalesce(adbin, typdefaultbin) tree
+        WHERE partrelid = parent AND _timeid.kinds_called(tree) = '{snowflake}'
+            AND tree::text NOT LIKE '%OPEXPR%')
+$$;
+COMMENT ON FUNCTION _timeid.has_own_snowflakes IS 'Internal: whether its default is snowflake_next()';
+
+-- Any other bigint may be a counter's, or have another layout. Then its time is wrong, but a row
+-- is at least as old as its key is behind the newest.
+CREATE FUNCTION _timeid.surely_before(parent regclass, before timestamptz) RETURNS timestamptz
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    newest bigint;
+BEGIN
+    IF _timeid.partition_key_type(parent) = 'uuid'::regtype OR _timeid.has_own_snowflakes(parent)
+        OR before = 'infinity' THEN
+        RETURN before;
+    END IF;
+    PERFORM _timeid.load_index_expressions(relid) FROM pg_partition_tree(parent) WHERE isleaf;
+    EXECUTE format('SELECT max(%1$I) FROM %2$s WHERE %1$I BETWEEN 0 AND $1',
+                   _timeid.partition_key(parent), parent)
+        INTO newest USING _timeid.snowflake_max(clock_timestamp() + interval '1 min');
+    IF newest IS NULL THEN
+        RETURN '-infinity';
+    END IF;
+    RETURN before - interval '1 s'
+        * greatest(date_part('epoch', now() - _timeid.extract_timestamp(newest)), 0);
+END
+$$;
+COMMENT ON FUNCTION _timeid.surely_before IS 'Internal: keys before this time are before that one';
+
 CREATE FUNCTION _timeid.is_spared(parent regclass, partition regclass, starts timestamptz,
-                                  ends timestamptz)
+                                  ends timestamptz, surely_before timestamptz, is_recheck boolean)
     RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    has_counters boolean;
+    counters_end constant timestamptz := _timeid.end_of_counters();
+    stray text;
 BEGIN
-    IF starts >= _timeid.end_of_counters()
-        OR _timeid.partition_key_type(parent) <> 'bigint'::regtype THEN
-        RETURN false;
-    END IF;
+    IF _timeid.partition_key_type(parent) = 'uuid'::regtype THEN
+        stray := _timeid.stray_key_in(parent, partition, 0, is_recheck);
+        IF stray IS NOT NULL THEN
+            RAISE WARNING USING
+                MESSAGE = format('sparing partition %s, since its key %s is no UUIDv7',
+                                 partition, stray),
+                DETAIL = 'The age of that row is unknown.',
+                HINT = format('Delete the rows WHERE NOT is_uuidv7(%I), or give them new keys.',
+                              _timeid.partition_key(parent));
+        END IF;
     -- One that only a counter could fill may be waiting for its rows.
-    has_counters := ends < _timeid.end_of_counters() OR row_security_active(partition);
-    IF NOT has_counters THEN
-        PERFORM _timeid.load_index_expressions(partition);
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %I < %s)', partition,
-                       _timeid.partition_key(parent),
-                       _timeid.snowflake_min(_timeid.end_of_counters()))
-            INTO has_counters;
-    END IF;
-    IF has_counters THEN
+    ELSIF ends < counters_end OR starts < counters_end AND _timeid.stray_key_in(
+        parent, partition, _timeid.snowflake_min(counters_end) - 1, is_recheck) IS NOT NULL THEN
         RAISE WARNING USING
             MESSAGE = format('sparing partition %s, whose keys seem to come from a counter', partition),
             DETAIL = 'As Snowflakes they would date from the first day of 2024, so their age is unknown.',
             HINT = 'Drop it yourself once its rows have expired.';
+        RETURN true;
+    ELSIF ends > surely_before THEN
+        stray := _timeid.stray_key_in(parent, partition, 9223372036854775807, is_recheck);
+        IF stray IS NOT NULL THEN
+            RAISE WARNING USING
+                MESSAGE = format('sparing partition %s, whose keys are near the newest', partition),
+                DETAIL = 'Their default is not snowflake_next(), so they may not tell their time.',
+                HINT = 'If they are Snowflakes, make that the default. Or drop the partition yourself.';
+        END IF;
     END IF;
-    RETURN has_counters;
+    RETURN stray IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION _timeid.is_spared IS 'Internal: warns of a partition whose keys tell no time';
+COMMENT ON FUNCTION _timeid.is_spared IS 'Internal: warns of a partition that may hold a newer row';
 
 -- Dropping locks each dependent object too, and an array type and a TOAST index that hang on those.
 CREATE FUNCTION _timeid.locks_to_remove(partitions regclass[], keep_tables boolean) RETURNS numeric

@@ -110,7 +110,8 @@ COMMENT ON FUNCTION _timeid.missing_partitions IS
 
 
 CREATE FUNCTION _timeid.partitions_for_rows(parent regclass, source regclass, key name, key_type regtype,
-                                            step interval, until timestamptz)
+                                            step interval, since timestamptz, until timestamptz,
+                                            most integer)
     RETURNS TABLE (low text, high text, starts timestamptz)
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -125,12 +126,12 @@ DECLARE
         format(' AND %I < ', key)
             || quote_literal(_timeid.bound_at(key_type, until)) || '::' || key_type);
     from_key text := _timeid.bound_at(
-        key_type, CASE WHEN is_uuid THEN 'epoch' ELSE _timeid.end_of_counters() END);
+        key_type, greatest(since, CASE WHEN is_uuid THEN 'epoch' ELSE _timeid.end_of_counters() END));
     t timestamptz;
     count integer := 0;
 BEGIN
     PERFORM _timeid.load_index_expressions(source);
-    WHILE from_key <> 'MAXVALUE' LOOP
+    WHILE from_key <> 'MAXVALUE' AND (count >= most) IS NOT TRUE LOOP
         EXECUTE next_time INTO t USING from_key;
         EXIT WHEN t IS NULL;
         from_key := NULL;
@@ -147,4 +148,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION _timeid.partitions_for_rows IS
-    'Internal: the partitions that a table''s time-ordered rows belong in, up to a time if one is given';
+    'Internal: the partitions that a table''s time-ordered rows belong in; NULL sets no limit';

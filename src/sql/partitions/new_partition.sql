@@ -74,22 +74,29 @@ COMMENT ON FUNCTION _timeid.restrict_like_parent IS
     'Internal: closes what default privileges opened';
 
 CREATE FUNCTION _timeid.add_partition(parent pg_class, storage text, child text,
-                                      low text, high text)
+                                      low text, high text, is_locked boolean)
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    bounds constant text := CASE WHEN low IS NULL THEN 'DEFAULT' ELSE format(
+        'FOR VALUES FROM (%L) TO (%s)', low,
+        CASE high WHEN 'MAXVALUE' THEN high ELSE quote_literal(high) END) END;
 BEGIN
-    -- In two statements, because PARTITION OF would lock everyone out of the parent.
-    EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING IDENTITY '
-                   'EXCLUDING STATISTICS EXCLUDING COMMENTS)%s', child, parent.oid::regclass,
-                   storage);
+    -- PARTITION OF locks everyone out of the parent. Unless that is done, it takes two statements.
+    EXECUTE format('CREATE %sTABLE %s %s%s', CASE parent.relpersistence WHEN 't' THEN 'TEMP ' END,
+        child,
+        CASE WHEN is_locked THEN format('PARTITION OF %s %s', parent.oid::regclass, bounds)
+             ELSE format('(LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING IDENTITY '
+                         'EXCLUDING STATISTICS EXCLUDING COMMENTS)', parent.oid::regclass) END,
+        storage);
     -- Or the parent's owner could not drop what a superuser's job made.
     IF pg_get_userbyid(parent.relowner) <> current_user THEN
         EXECUTE format('ALTER TABLE %s OWNER TO %s', child, parent.relowner::regrole);
     END IF;
     PERFORM _timeid.restrict_like_parent(parent, child::regclass);
-    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s %s', parent.oid::regclass, child,
-        CASE WHEN low IS NULL THEN 'DEFAULT' ELSE format('FOR VALUES FROM (%L) TO (%s)', low,
-            CASE high WHEN 'MAXVALUE' THEN high ELSE quote_literal(high) END) END);
+    IF NOT is_locked THEN
+        EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s %s', parent.oid::regclass, child, bounds);
+    END IF;
 
     IF parent.relreplident <> 'd' THEN
         EXECUTE format('ALTER TABLE %s REPLICA IDENTITY %s', child, coalesce((

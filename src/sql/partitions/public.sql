@@ -46,11 +46,15 @@ CREATE FUNCTION @extschema@.timeid_drop_partitions(
     LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
+    surely_before timestamptz;
     expired regclass[];
 BEGIN
     PERFORM _timeid.partition_key_type(parent), _timeid.lock_partitions(parent);
-    expired := ARRAY(SELECT partition FROM _timeid.expired_partitions(parent, '-infinity', before)
-                     WHERE NOT _timeid.is_spared(parent, partition, starts, ends) ORDER BY starts);
+    surely_before := _timeid.surely_before(parent, before);
+    expired := ARRAY(
+        SELECT partition FROM _timeid.expired_partitions(parent, '-infinity', before)
+        WHERE NOT _timeid.is_spared(parent, partition, starts, ends, surely_before, false)
+        ORDER BY starts);
     -- With nothing to drop, a daily job holds up no reader or writer.
     IF expired = '{}' THEN
         RETURN;
@@ -59,11 +63,11 @@ BEGIN
                                      'Call timeid_maintain_partitions(), give an earlier time first');
     PERFORM _timeid.lock_out_clients(parent, expired, _timeid.callers_patience());
 
-    -- Again, since only these locks keep out a counter's row.
+    -- Again, since only these locks keep out a new row.
     RETURN QUERY SELECT _timeid.remove_partition(parent, partition, keep_tables)
     FROM (SELECT partition FROM _timeid.expired_partitions(parent, '-infinity', before)
           WHERE CASE WHEN partition = ANY (expired)
-                     THEN NOT _timeid.is_spared(parent, partition, starts, ends) END
+              THEN NOT _timeid.is_spared(parent, partition, starts, ends, surely_before, true) END
           ORDER BY starts) removable;
 END
 $$;
@@ -74,30 +78,23 @@ CREATE FUNCTION @extschema@.timeid_drain_default_partition(parent regclass, step
     RETURNS SETOF text
     LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
+DECLARE
+    batch regclass[];
 BEGIN
-    PERFORM _timeid.partition_key_type(parent), _timeid.check_step(step),
-        _timeid.lock_partitions(parent);
-    RETURN QUERY SELECT _timeid.drain(parent, step, NULL, NULL, _timeid.callers_patience());
+    PERFORM _timeid.partition_key_type(parent);
+    LOOP
+        batch := _timeid.drain(parent, step, NULL, _timeid.callers_patience());
+        EXIT WHEN batch IS NULL;
+        RETURN QUERY SELECT unnest(batch)::text;
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.timeid_drain_default_partition(regclass, interval) IS
     'Moves the time-ordered rows of the default partition into new partitions, and returns their names';
 
--- It commits, so it cannot fix its search_path. It qualifies every name, and uses no operator.
 CREATE PROCEDURE @extschema@.timeid_maintain_partitions(
-    parent regclass, step interval, ahead interval, retain interval DEFAULT NULL) LANGUAGE plpgsql
-AS $$
-DECLARE
-    upkeep _timeid.upkeep;
-BEGIN
-    CALL _timeid.use_read_committed();
-    upkeep := _timeid.begin_upkeep(parent, step, ahead, retain);
-    WHILE upkeep.task IS NOT NULL LOOP
-        upkeep := _timeid.continue_upkeep(upkeep);
-        COMMIT AND CHAIN;
-    END LOOP;
-END
-$$;
+    parent regclass, step interval, ahead interval, retain interval DEFAULT NULL)
+    LANGUAGE c AS 'MODULE_PATHNAME', 'timeid_maintain_partitions';
 COMMENT ON PROCEDURE @extschema@.timeid_maintain_partitions(
     regclass, interval, interval, interval) IS
     'The daily job: drains the default partition, creates partitions ahead, and drops expired ones';

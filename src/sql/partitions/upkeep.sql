@@ -6,6 +6,7 @@ CREATE TYPE _timeid.upkeep AS (
     step interval,
     until timestamptz,    -- partitions are made up to here
     before timestamptz,   -- and dropped up to here; NULL keeps them
+    surely_before timestamptz,
     task text,            -- 'drain', 'create' or 'drop'; NULL once all is done
     done_until timestamptz
 );
@@ -26,9 +27,15 @@ BEGIN
     END IF;
     PERFORM _timeid.check_step(step),
         _timeid.bound_at(_timeid.partition_key_type(parent), now() + ahead);
+    IF retain < interval '1 day' AND retain < step THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('retain is only "%s", which is less than one step', retain),
+            HINT = 'A number alone means seconds. Give its unit, as in ''90 days''.';
+    END IF;
     PERFORM _timeid.require_own_table(parent);
     PERFORM _timeid.check_partition_count(_timeid.step_number(now(), step, now() + ahead));
-    RETURN (parent, step, now() + ahead + interval '1 ms', now() - retain, 'drain'::text, now());
+    RETURN (parent, step, now() + ahead + interval '1 ms', now() - retain, NULL::timestamptz,
+            'drain'::text, now());
 END
 $$;
 COMMENT ON FUNCTION _timeid.begin_upkeep IS 'Internal: or an error for a bad argument';
@@ -37,20 +44,22 @@ CREATE FUNCTION _timeid.drain_some(INOUT u _timeid.upkeep)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    name text;
+    partition regclass;
+    batch regclass[];
 BEGIN
-    FOR name IN SELECT _timeid.drain(u.parent, u.step, u.until, 1, '15 s') LOOP
-        RAISE NOTICE 'created %, and moved its rows there from the default partition', name;
+    batch := _timeid.drain(u.parent, u.step, u.until, '15 s');
+    FOREACH partition IN ARRAY coalesce(batch, '{}') LOOP
+        RAISE NOTICE 'created %, and moved its rows there from the default partition', partition;
     END LOOP;
-    u.task := CASE WHEN FOUND THEN 'drain' ELSE 'create' END;
--- A row may break a constraint that is NOT VALID. The other tasks must still be done.
-EXCEPTION WHEN feature_not_supported OR program_limit_exceeded
-    OR integrity_constraint_violation THEN
+    u.task := CASE cardinality(batch) WHEN _timeid.drain_batch() THEN 'drain' ELSE 'create' END;
+-- The other tasks must still be done.
+EXCEPTION WHEN feature_not_supported OR program_limit_exceeded OR integrity_constraint_violation
+    OR data_exception THEN
     RAISE WARNING USING MESSAGE = SQLERRM, ERRCODE = SQLSTATE;
     u.task := 'create';
 END
 $$;
-COMMENT ON FUNCTION _timeid.drain_some IS 'Internal: the rows for one partition';
+COMMENT ON FUNCTION _timeid.drain_some IS 'Internal: the rows for a batch of partitions';
 
 CREATE FUNCTION _timeid.create_some(INOUT u _timeid.upkeep)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
@@ -78,19 +87,20 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.create_some IS 'Internal: the next few partitions';
 
-CREATE FUNCTION _timeid.drop_unless_kept(
-    parent regclass, partition regclass, starts timestamptz, ends timestamptz)
-    RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION _timeid.drop_unless_kept(parent regclass, partition regclass) RETURNS text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    -- A counter's row may have arrived before the lock.
-    IF _timeid.is_spared(parent, partition, starts, ends) THEN
-        RETURN NULL;
-    END IF;
     RETURN _timeid.remove_partition(parent, partition, false);
-EXCEPTION WHEN foreign_key_violation OR dependent_objects_still_exist THEN
-    RAISE WARNING USING MESSAGE = format('keeping %s: %s', partition, SQLERRM), ERRCODE = SQLSTATE;
-    RETURN NULL;
+EXCEPTION
+    WHEN lock_not_available THEN
+        RAISE;
+    -- The last is one that DETACH CONCURRENTLY has left half done.
+    WHEN foreign_key_violation OR dependent_objects_still_exist OR insufficient_privilege
+        OR object_not_in_prerequisite_state THEN
+        RAISE WARNING USING
+            MESSAGE = format('keeping %s: %s', partition, SQLERRM), ERRCODE = SQLSTATE;
+        RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION _timeid.drop_unless_kept IS 'Internal: its name; or NULL, with a warning';
@@ -99,29 +109,36 @@ CREATE FUNCTION _timeid.drop_some(INOUT u _timeid.upkeep)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    expired record;
+    p record;
+    is_recheck boolean;
     stop_at timestamptz;
     dropped text[] := '{}';
     name text;
 BEGIN
-    FOR expired IN
-        SELECT * FROM _timeid.expired_partitions(u.parent, u.done_until, u.before) LIMIT 25
-    LOOP
-        IF NOT _timeid.is_spared(u.parent, expired.partition, expired.starts, expired.ends) THEN
-            IF stop_at IS NULL THEN
-                PERFORM _timeid.lock_out_clients(u.parent, ARRAY[expired.partition], '15 s');
-                stop_at := clock_timestamp() + interval '100 ms';
-            END IF;
-            -- Clients are waiting now, so a busy partition is left to the next transaction.
-            EXIT WHEN NOT _timeid.try_locks(
-                _timeid.tables_to_lock(u.parent, ARRAY[expired.partition]), '30 ms');
-            dropped := dropped || _timeid.drop_unless_kept(
-                u.parent, expired.partition, expired.starts, expired.ends);
+    u.task := NULL;
+    FOR p IN SELECT * FROM _timeid.expired_partitions(u.parent, u.done_until, u.before) LIMIT 25 LOOP
+        u.task := 'drop';
+        u.surely_before := coalesce(u.surely_before, _timeid.surely_before(u.parent, u.before));
+        is_recheck := stop_at IS NULL;
+        IF is_recheck THEN
+            u.done_until := p.ends;
+            CONTINUE WHEN
+                _timeid.is_spared(u.parent, p.partition, p.starts, p.ends, u.surely_before, false);
+            PERFORM _timeid.lock_out_clients(u.parent, ARRAY[p.partition], '15 s');
+            stop_at := clock_timestamp() + interval '100 ms';
+        ELSE
+            -- Clients are waiting now, so a busy or large one is left to the next transaction.
+            EXIT WHEN clock_timestamp() > stop_at OR NOT _timeid.try_locks(
+                _timeid.tables_to_lock(u.parent, ARRAY[p.partition]), '30 ms');
+            EXIT WHEN (SELECT sum(pg_relation_size(relid)) > 2 ^ 22 OR bool_or(relkind = 'f')
+                       FROM pg_partition_tree(p.partition) JOIN pg_class ON oid = relid);
+            u.done_until := p.ends;
         END IF;
-        u.done_until := expired.ends;
-        EXIT WHEN clock_timestamp() > stop_at;
+        IF NOT _timeid.is_spared(u.parent, p.partition, p.starts, p.ends, u.surely_before, is_recheck)
+        THEN
+            dropped := dropped || _timeid.drop_unless_kept(u.parent, p.partition);
+        END IF;
     END LOOP;
-    u.task := CASE WHEN FOUND THEN 'drop' END;
     FOREACH name IN ARRAY array_remove(dropped, NULL) LOOP
         RAISE NOTICE 'dropped %', name;
     END LOOP;
@@ -130,25 +147,15 @@ $$;
 COMMENT ON FUNCTION _timeid.drop_some IS 'Internal: for about a tenth of a second';
 
 CREATE FUNCTION _timeid.continue_upkeep(u _timeid.upkeep) RETURNS _timeid.upkeep
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = '200ms'
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = '15s'
 AS $$
-DECLARE
-    give_up_at constant timestamptz := clock_timestamp() + interval '15 s';
 BEGIN
-    LOOP
-        BEGIN
-            PERFORM _timeid.lock_partitions(u.parent);
-            RETURN CASE u.task WHEN 'drain' THEN _timeid.drain_some(u)
-                               WHEN 'create' THEN _timeid.create_some(u)
-                                   ELSE _timeid.drop_some(u) END;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            IF clock_timestamp() > give_up_at THEN
-                RAISE;
-            END IF;
-        END;
-        PERFORM pg_sleep(0.05 + 0.1 * random());
-    END LOOP;
+    PERFORM _timeid.lock_partitions(u.parent);
+    -- For any lock that the DDL needs besides those that take_locks() has got.
+    PERFORM set_config('lock_timeout', '500ms', true);
+    RETURN CASE u.task WHEN 'drain' THEN _timeid.drain_some(u)
+                       WHEN 'create' THEN _timeid.create_some(u)
+                       ELSE _timeid.drop_some(u) END;
 END
 $$;
-COMMENT ON FUNCTION _timeid.continue_upkeep IS
-    'Internal: one piece, tried again while locks are busy';
+COMMENT ON FUNCTION _timeid.continue_upkeep IS 'Internal: one piece';

@@ -20,7 +20,7 @@ AS $$
     SELECT CASE
         WHEN state = '42501' THEN 'Run this as a role that has that right'
         -- Something is there that the plan did not make.
-        WHEN count(*) > 0 AND (stage = 'verify' OR state IN ('42701', '42710'))
+        WHEN count(*) > 0 AND (stage = 'verify' OR state IN ('42701', '42710', '42809'))
             THEN 'If an event trigger does that, disable it until the swap has run: '
                 || string_agg(quote_ident(evtname), ', ' ORDER BY evtname)
         ELSE 'Drop it first, and afterwards write it anew for the changed table' END
@@ -78,10 +78,10 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.begin_altering IS 'Internal: returns the rewrite that it has followed';
 
-CREATE FUNCTION _timeid.trust_foreign_keys(rewrite _timeid.rewrite) RETURNS void
+CREATE FUNCTION _timeid.trust_constraints(rewrite _timeid.rewrite) RETURNS void
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
     AS $$ SELECT _timeid.run_stages(rewrite, 'trust', 'trust') $$;
-COMMENT ON FUNCTION _timeid.trust_foreign_keys IS 'Internal: only a step has the right to';
+COMMENT ON FUNCTION _timeid.trust_constraints IS 'Internal: only a step has the right to';
 
 CREATE FUNCTION _timeid.end_altering(rewrite _timeid.rewrite) RETURNS regclass[]
     LANGUAGE sql SET search_path = pg_catalog, pg_temp

@@ -34,7 +34,8 @@ AS $$
                'Drop or reindex that first'
         FROM pg_index WHERE indrelid = class.oid AND NOT indisvalid AND relkind = 'r'
         UNION ALL
-        SELECT 'is being copied for the plan of another table', 'Finish or undo that one first'
+        SELECT 'is being copied for the plan of another table',
+               'Find that in timeid_progress(), and finish or undo it first'
         FROM captured WHERE source = class.oid
         UNION ALL
         SELECT format('has the index %s, which takes a whole row', indexrelid::regclass),

@@ -108,9 +108,9 @@ def test_superusers_calls_reach_no_decoy(app, shared_server):
 
     # A routine that fixes its search_path cannot see a decoy. All the others must have been tried.
     unfixed = {name for _, name, _, is_fixed in routines if not is_fixed}
+    # These are inlined into the plan functions, and so are not counted.
+    unfixed -= {"steps_to_widen", "steps_to_migrate"}
     admin.execute("RESET search_path")
     admin.execute("SELECT pg_stat_force_next_flush()" if MAJOR >= 15 else "SELECT pg_sleep(0.6)")
     called = "SELECT funcname FROM pg_stat_user_functions"
-    wait_until(
-        lambda: unfixed <= set(admin.column(called)), "calls are counted", 20
-    )
+    wait_until(lambda: unfixed <= set(admin.column(called)), f"{unfixed} are counted", 20)

@@ -86,7 +86,8 @@ def test_calls_from_several_deployments_take_turns(db, schema, connect_again, ca
 
 
 def test_call_works_from_a_do_block_and_under_odd_settings(db, schema):
-    db.execute("SET standard_conforming_strings = off; SET escape_string_warning = off")
+    if MAJOR < 19:
+        db.execute("SET standard_conforming_strings = off; SET escape_string_warning = off")
     db.execute("DO $$ BEGIN " + "".join(f"CALL {c.format('')};" for c in CALLS) + " END $$")
     assert db.value("SELECT bool_and(is_uuidv7(id)) FROM users") and db.column(ADDED) == []
 

@@ -194,3 +194,18 @@ def test_partitioning_reads_no_comment_and_refuses_in_its_own_words(db):
         db.execute("CALL timeid_partition_table('t', '1 year')")
     run(db, ["ALTER TABLE t DROP n", "CALL timeid_partition_table('t', '1 year')"])
     assert db.value("SELECT relkind FROM pg_class WHERE relname = 't'") == "p"
+
+
+def test_text_of_any_name_is_suspected_and_a_tables_own_id_is_not(db):
+    db.execute(
+        DOCS
+        + NUMBERED.format("a")
+        + """CREATE TABLE notes AS SELECT id::text AS target, ARRAY[id::text] AS more, 'x' AS body
+                 FROM docs;
+             CREATE TABLE sessions (id serial PRIMARY KEY, type text);
+             INSERT INTO sessions DEFAULT VALUES"""
+    )
+    assert pasted(db, "CALL timeid_migrate('docs', NULL)", "not_links") == [
+        "not_links => ARRAY['public.notes.more', 'public.notes.target']"
+    ]
+    assert plan(db, "a", "day")

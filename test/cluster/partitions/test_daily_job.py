@@ -9,7 +9,7 @@ import pytest
 
 from migration_support import warnings_of
 from server import wait_until
-from support import REPO, fails, in_parallel
+from support import MAJOR, REPO, fails, in_parallel
 
 MAINTAIN = "CALL timeid_maintain_partitions('t', '1 day', '3 days', '10 days')"
 DAYS = "SELECT since::date - current_date FROM timeid_partitions('t') WHERE since IS NOT NULL"
@@ -75,6 +75,7 @@ def test_bad_arguments_change_nothing(db, connect_again):
     for arguments, sqlstate in [
         ("'t', '1 day', '1 day', '0'", "22023"),
         ("'t', '1 day', '1 day', '90 days ago'", "22023"),
+        ("'t', '1 day', '1 day', '90'", "22023"),
         ("'t', '1 day', '-1 day'", "22023"),
         ("'t', '1 day', NULL", "22023"),
         ("NULL, '1 day', '1 day'", "22023"),
@@ -123,22 +124,6 @@ def test_archive_stays_whole_and_blocks_no_delete(db):
     archive, *_ = db.column("SELECT timeid_drop_partitions('t', now() - interval '15 days', true)")
     db.execute("DELETE FROM users")
     assert db.rows(f"SELECT who, boss FROM {archive}") == [(1, 2)]
-
-
-@pytest.mark.by_version
-def test_follower_with_a_snapshot_from_before_a_drain_passes_no_row(db, connect_again):
-    make_table(db)
-    first = db.value("INSERT INTO t SELECT snowflake_min(now() - interval '1 day') RETURNING id")
-    db.execute("SELECT timeid_create_partitions('t', '1 day', now(), now() + interval '1 day')")
-    second = db.value("INSERT INTO t DEFAULT VALUES RETURNING id")
-    wait_until(lambda: db.value("SELECT snowflake_horizon()") > second, "the horizon has passed")
-    poll = "SELECT id FROM t WHERE id >= %s AND id < snowflake_horizon() ORDER BY id"
-    follower = connect_again()
-    follower.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-    db.execute("SELECT timeid_drain_default_partition('t', '1 day')")
-    assert follower.column(poll, first) == []
-    follower.execute("COMMIT")
-    assert follower.column(poll, first) == [first, second]
 
 
 @pytest.mark.parametrize(
@@ -239,10 +224,66 @@ def test_vacuum_of_a_later_partition_holds_up_no_client(db, connect_again):
 def test_row_that_cannot_be_drained_stops_no_other_task(db):
     make_table(db)
     db.execute(
-        """INSERT INTO t VALUES (snowflake_min(now() - interval '1 day'), 2);
+        """INSERT INTO t VALUES (snowflake_min(now() - interval '1 day'), 2), (DEFAULT, 1);
            ALTER TABLE t ADD CONSTRAINT first CHECK (who = 1) NOT VALID"""
     )
     warnings = warnings_of(db)
     db.execute(MAINTAIN)
-    assert 'check constraint "first"' in warnings[0] and db.column("SELECT who FROM rest") == [2]
-    assert (min(db.column(DAYS)), max(db.column(DAYS))) == (-10, 3)
+    assert 'constraint "first"' in warnings[0] and db.column("SELECT who FROM rest") == [2]
+    assert db.column(DAYS) == [*range(-10, -1), *range(0, 4)]
+
+
+@pytest.mark.skipif(MAJOR < 14, reason="DETACH CONCURRENTLY came with PostgreSQL 14")
+def test_interrupted_detach_stops_no_other_drop(db, connect_again):
+    make_table(db, default=False)
+    first = db.value("SELECT partition::text FROM timeid_partitions('t') LIMIT 1")
+    with connect_again() as reader, reader.transaction():
+        reader.execute("TABLE t")
+        with fails("57014"):
+            connect_again(options="-c statement_timeout=300ms").execute(
+                f"ALTER TABLE t DETACH PARTITION {first} CONCURRENTLY"
+            )
+    warnings = warnings_of(db)
+    db.execute(MAINTAIN)
+    assert db.column(DAYS)[:2] == [-20, -10] and warnings[0].startswith(f"keeping public.{first}")
+
+
+def test_call_gets_its_locks_beside_overlapping_queries(db, connect_again):
+    make_table(db, "12 days")
+    queries = [f"SELECT pg_sleep({0.9 + n / 20}), (SELECT count(*) FROM t)" for n in range(4)]
+    with clients(connect_again, *queries):
+        holders = "SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass"
+        wait_until(lambda: db.value(holders) > 3, "they overlap")
+        db.execute("CALL timeid_maintain_partitions('t', '1 day', '0', '11 days')")
+    assert (min(db.column(DAYS)), max(db.column(DAYS))) == (-11, 0)
+
+
+def test_long_transaction_is_named_and_waited_for_only_briefly(db, connect_again):
+    make_table(db)
+    reader = connect_again()
+    reader.execute("BEGIN; TABLE t")
+    # A client fails if any one attempt holds it up for long.
+    with clients(lambda: connect_again(options="-c lock_timeout=900ms"), "TABLE t"):
+        with fails("55P03", f"held by process {reader.info.backend_pid}"):
+            db.execute("SET lock_timeout = '3s'; SELECT timeid_drop_partitions('t', 'today')")
+
+
+@pytest.mark.parametrize("default", [True, False])
+def test_event_trigger_for_plain_tables_leaves_partitions_alone(db, connect_again, default):
+    connect_again("postgres").execute(
+        """CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+           CREATE FUNCTION add_audit() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+               EXECUTE concat((
+                   SELECT format('CREATE TRIGGER audit AFTER INSERT ON %s FOR EACH ROW '
+                                 'EXECUTE FUNCTION public.audit()', object_identity)
+                   FROM pg_event_trigger_ddl_commands() JOIN pg_class ON oid = objid
+                   WHERE command_tag = 'CREATE TABLE' AND NOT relispartition LIMIT 1));
+           END $$;
+           CREATE EVENT TRIGGER add_audit ON ddl_command_end WHEN TAG IN ('CREATE TABLE')
+               EXECUTE FUNCTION add_audit()"""
+    )
+    make_table(db, default=default)
+    if default:
+        db.execute("INSERT INTO t DEFAULT VALUES")
+    db.execute(MAINTAIN)
+    assert db.column(DAYS)[-4:] == [0, 1, 2, 3]

@@ -22,6 +22,7 @@ def least(request, db):
                                     PARTITION BY RANGE (id);
             CREATE TABLE rest PARTITION OF t DEFAULT"""
     )
+    db.execute(f"ALTER TABLE t ALTER id SET DEFAULT {KINDS[request.param]}_next()")
     db.execute(CREATE, ["2025-01-01", "2025-04-01"])
     return lambda time: f"{KINDS[request.param]}_min('{time}')"
 
@@ -105,11 +106,11 @@ def test_drain_moves_rows_and_nothing_reacts(db, least, connect_again):
     "obstacle, reason",
     [
         (
-            "CREATE TABLE c AS SELECT id FROM t; ALTER TABLE c ADD FOREIGN KEY (id) REFERENCES t",
+            "CREATE TABLE c AS TABLE t; ALTER TABLE c ADD FOREIGN KEY (id) REFERENCES rest",
             "c_id_fkey",
         ),
-        ("CREATE PUBLICATION feed FOR TABLE t WITH (publish = 'insert')", "half of the move"),
-        ("ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", "row security"),
+        ("CREATE PUBLICATION feed FOR TABLE t", "publish_via_partition_root"),
+        ("ALTER TABLE rest ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", "row security"),
     ],
 )
 def test_drain_refuses_where_it_would_be_noticed(db, least, connect_again, obstacle, reason):
@@ -117,7 +118,7 @@ def test_drain_refuses_where_it_would_be_noticed(db, least, connect_again, obsta
     connect_again("postgres").execute(obstacle)
     with fails("0A000", reason):
         db.execute(DRAIN)
-    assert db.value("SELECT count(*) FROM rest") == 1
+    assert connect_again("postgres").value("SELECT count(*) FROM rest") == 1
 
 
 @pytest.mark.parametrize("identity, code", [("FULL", "f"), ("USING INDEX t_pkey", "i")])

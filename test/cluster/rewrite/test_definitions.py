@@ -256,3 +256,16 @@ def test_materialized_view_keeps_how_its_columns_are_stored(db):
     run(db, plan(db, *WIDEN))
     storage = "SELECT attstorage FROM pg_attribute WHERE (attrelid, attnum) = ('m'::regclass, 2)"
     assert db.value(storage) == "e"
+
+
+def test_attached_partition_keeps_its_not_null_through_two_plans(db):
+    db.execute(
+        """CREATE TABLE t (id serial PRIMARY KEY);
+           CREATE TABLE c (t_id int NOT NULL REFERENCES t, p int) PARTITION BY LIST (p);
+           CREATE TABLE c0 (t_id int NOT NULL, p int); ALTER TABLE c ATTACH PARTITION c0 DEFAULT"""
+    )
+    constraints = """SELECT conname, conislocal, coninhcount FROM pg_constraint
+                     WHERE conrelid = 'c0'::regclass ORDER BY 1"""
+    before = db.rows(constraints)
+    run(db, ["CALL timeid_widen('t')", "CALL timeid_migrate('t', NULL)"])
+    assert db.rows(constraints) == before

@@ -110,7 +110,7 @@ BEGIN
                        key, tbl) INTO example;
         PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
             'key ' || example, 'is no UUIDv7, so it could land in any partition and expire with that',
-            'Give such rows UUIDv7s with timeid_migrate() first'));
+            'Update those keys; or drop any id_old, and call timeid_migrate()'));
         RETURN;
     END IF;
 

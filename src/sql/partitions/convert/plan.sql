@@ -22,9 +22,8 @@ AS $$
            (SELECT string_agg(CASE WHEN attisdropped THEN '-' WHEN attnum = key.attnum THEN 'b'
                                    ELSE '=' END, '' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = tbl AND attnum > 0),
-           (SELECT coalesce(string_agg(CASE key.type WHEN 'uuid'::regtype THEN uuid_send(bound::uuid)
-                                            ELSE int8send(bound::bigint) END, '' ORDER BY place, side), '')
-            FROM partitions, unnest(ARRAY[low, high]) WITH ORDINALITY bounds (bound, side)),
+           _timeid.packed_bounds(key.type, ARRAY(
+               SELECT (low, high, NULL)::_timeid.key_range FROM partitions ORDER BY place)),
            ARRAY(SELECT name FROM partitions ORDER BY place)
     FROM _timeid.time_key(tbl) key
 $$;
@@ -92,7 +91,7 @@ DECLARE
 BEGIN
     SELECT jsonb_agg(jsonb_build_array(low, high) ORDER BY starts) INTO bounds
     FROM _timeid.time_key(tbl), LATERAL (
-        SELECT * FROM _timeid.partitions_for_rows(tbl, tbl, name, type, step, now())
+        SELECT * FROM _timeid.partitions_for_rows(tbl, tbl, name, type, step, NULL, now(), NULL)
         UNION
         SELECT low, high, starts FROM _timeid.missing_partitions(
             tbl, type, _timeid.present_origin(tbl, type, step), step, now(), until)) partitions;

@@ -57,7 +57,7 @@ COMMENT ON PROCEDURE _timeid.replace_with_partitioned IS
 CREATE PROCEDURE _timeid.attach_new(parent regclass, storage text, child text, low text, high text)
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT _timeid.add_partition(pg_class, storage, child, low, high)
+    SELECT _timeid.add_partition(pg_class, storage, child, low, high, is_locked => true)
     FROM pg_class WHERE oid = parent
 $$;
 COMMENT ON PROCEDURE _timeid.attach_new IS

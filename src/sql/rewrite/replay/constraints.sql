@@ -11,11 +11,17 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.inheritance_depth IS 'Internal: 0 for a table that has no parent';
 
+CREATE PROCEDURE _timeid.mark_inherited(rel regclass, name name)
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    AS $$ UPDATE pg_constraint SET conislocal = false WHERE (conrelid, conname) = (rel, name) $$;
+COMMENT ON PROCEDURE _timeid.mark_inherited IS 'Internal: so that it goes with its parent''s again';
+
 CREATE FUNCTION _timeid.check_actions(dependents _timeid.dependent[], emptied regclass[])
     RETURNS SETOF _timeid.action LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH checks AS MATERIALIZED (
-        SELECT description, depth, conrelid::regclass AS rel, conname, contype, conislocal, attname,
+        SELECT description, depth, conrelid::regclass AS rel, conname, contype, conislocal,
+               coninhcount, attname,
                pg_get_constraintdef(oid) AS definition,
                _timeid.inheritance_depth(conrelid) AS level,
                EXISTS (SELECT FROM pg_inherits JOIN pg_constraint parents ON parents.conrelid = inhparent
@@ -29,7 +35,7 @@ AS $$
     ), chosen AS (
         -- ALTER TYPE carries a NOT NULL over by itself, but for a child's own name.
         SELECT *, contype = 'c' OR attname IN (
-            SELECT attname FROM checks WHERE NOT (conislocal OR has_parents_name)) AS is_replayed
+            SELECT attname FROM checks WHERE coninhcount > 0 AND NOT has_parents_name) AS is_replayed
         FROM checks
     )
     SELECT _timeid.new_action('drop', description, ARRAY[
@@ -43,6 +49,10 @@ AS $$
             THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', rel, conname, definition) END
     ], rank => CASE contype WHEN 'n' THEN 0 ELSE 1000 END - level)
     FROM chosen
+    UNION ALL
+    SELECT _timeid.new_action('trust', description,
+                              ARRAY[format('CALL _timeid.mark_inherited(%L, %L)', rel, conname)])
+    FROM chosen WHERE is_replayed AND NOT (conislocal OR has_parents_name)
 $$;
 COMMENT ON FUNCTION _timeid.check_actions IS 'Internal: replays CHECK and NOT NULL constraints';
 

@@ -11,15 +11,18 @@
 #include "access/tupconvert.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/pg_constraint.h"
 #include "commands/tablecmds.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "tcop/utility.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "pg/rewrite/bounds.h"
 #include "pg/rewrite/storage.h"
@@ -77,6 +80,18 @@ open_destination(Drain *drain, Oid relid)
 	CommandCounterIncrement();
 	destination->map = convert_tuples_by_name(
 		drain->columns, CreateTupleDescCopy(RelationGetDescr(destination->table)));
+}
+
+static void
+mark_not_valid(Oid constraint)
+{
+	HeapTuple row = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(constraint));
+
+	if (!HeapTupleIsValid(row))
+		elog(ERROR, "cache lookup failed for constraint %u", constraint);
+	((Form_pg_constraint) GETSTRUCT(row))->convalidated = false;
+	update_catalog_row(ConstraintRelationId, row);
+	CacheInvalidateRelcacheByRelid(((Form_pg_constraint) GETSTRUCT(row))->conrelid);
 }
 
 static void
@@ -248,6 +263,8 @@ timeid_drain(PG_FUNCTION_ARGS)
 	table_close(source, NoLock);
 
 	partitions = call_sql("add_partitions", parent, ranges);
+	foreach (cell, oids_in(call_sql("unproven_constraints", parent, partitions)))
+		mark_not_valid(lfirst_oid(cell));
 	drain.destinations = palloc0((list_length(oids_in(partitions)) + 1) * sizeof(Destination));
 	foreach (cell, oids_in(partitions))
 		open_destination(&drain, lfirst_oid(cell));

@@ -39,7 +39,7 @@ END
 $$;
 COMMENT ON FUNCTION _timeid.check_can_drain IS 'Internal: raises an error if a move would be noticed';
 
--- A new partition takes a constraint for valid that its parent has as NOT VALID.
+-- As an insert would, a move checks the constraints that are NOT VALID.
 CREATE FUNCTION _timeid.can_take_rows(parent regclass, range _timeid.key_range) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
@@ -55,6 +55,7 @@ BEGIN
                                  format('%I IS DISTINCT FROM NULL', attname)) AS condition
         FROM pg_constraint LEFT JOIN pg_attribute ON (attrelid, attnum) = (conrelid, conkey[1])
         WHERE conrelid = parent AND contype IN ('c', 'n') AND NOT convalidated
+            AND NOT to_jsonb(pg_constraint) @> '{"conenforced": false}'
     LOOP
         EXECUTE format('SELECT %1$s FROM ONLY %2$s WHERE %1$s >= %3$L AND %4$s AND NOT (%5$s) LIMIT 1',
                        key, source, range.low,
@@ -73,6 +74,18 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION _timeid.can_take_rows IS 'Internal: or warns of a row that is in the way';
+
+-- A new partition takes them for valid, though an old snapshot may see a row that breaks one.
+CREATE FUNCTION _timeid.unproven_constraints(parent regclass, partitions regclass[]) RETURNS oid[]
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT own.oid FROM pg_constraint own JOIN pg_constraint parents
+            ON own.conname = parents.conname OR own.conparentid = parents.oid
+        WHERE own.conrelid = ANY (partitions) AND parents.conrelid = parent
+            AND own.convalidated AND NOT parents.convalidated)
+$$;
+COMMENT ON FUNCTION _timeid.unproven_constraints IS 'Internal: those that are NOT VALID above';
 
 CREATE FUNCTION _timeid.lock_for_drain(parent regclass, step interval, until timestamptz,
                                        patience interval)

@@ -59,8 +59,8 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.has_own_snowflakes IS 'Internal: whether its default is snowflake_next()';
 
--- Any other bigint may be a counter's, or have another layout. Then its time is wrong, but a row
--- is at least as old as its key is behind the newest.
+-- Any other bigint may be a counter's, random, or of another layout. Its time is trusted only if
+-- the greatest key's is about the present, and even then its age is counted from that key.
 CREATE FUNCTION _timeid.surely_before(parent regclass, before timestamptz) RETURNS timestamptz
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
@@ -72,10 +72,10 @@ BEGIN
         RETURN before;
     END IF;
     PERFORM _timeid.load_index_expressions(relid) FROM pg_partition_tree(parent) WHERE isleaf;
-    EXECUTE format('SELECT max(%1$I) FROM %2$s WHERE %1$I BETWEEN 0 AND $1',
-                   _timeid.partition_key(parent), parent)
-        INTO newest USING _timeid.snowflake_max(clock_timestamp() + interval '1 min');
-    IF newest IS NULL THEN
+    EXECUTE format('SELECT max(%I) FROM %s', _timeid.partition_key(parent), parent) INTO newest;
+    IF newest IS NULL OR newest < 0 THEN
+        RETURN '-infinity';
+    ELSIF _timeid.extract_timestamp(newest) NOT BETWEEN before AND now() + interval '1 day' THEN
         RETURN '-infinity';
     END IF;
     RETURN before - interval '1 s'
@@ -92,7 +92,13 @@ DECLARE
     counters_end constant timestamptz := _timeid.end_of_counters();
     stray text;
 BEGIN
-    IF _timeid.partition_key_type(parent) = 'uuid'::regtype THEN
+    IF EXISTS (SELECT FROM pg_partition_tree(partition) JOIN pg_class ON oid = relid
+               WHERE NOT pg_has_role(relowner, 'USAGE')) THEN
+        RAISE WARNING insufficient_privilege USING
+            MESSAGE = format('sparing partition %s, which belongs to another role', partition),
+            HINT = 'Give it the owner of its parent.';
+        RETURN true;
+    ELSIF _timeid.partition_key_type(parent) = 'uuid'::regtype THEN
         stray := _timeid.stray_key_in(parent, partition, 0, is_recheck);
         IF stray IS NOT NULL THEN
             RAISE WARNING USING
@@ -114,8 +120,9 @@ BEGIN
         stray := _timeid.stray_key_in(parent, partition, 9223372036854775807, is_recheck);
         IF stray IS NOT NULL THEN
             RAISE WARNING USING
-                MESSAGE = format('sparing partition %s, whose keys are near the newest', partition),
-                DETAIL = 'Their default is not snowflake_next(), so they may not tell their time.',
+                MESSAGE = format('sparing partition %s, whose age is unknown', partition),
+                DETAIL = 'The key''s default is not snowflake_next(), and the table''s greatest key '
+                    'is not a Snowflake of the present.',
                 HINT = 'If they are Snowflakes, make that the default. Or drop the partition yourself.';
         END IF;
     END IF;

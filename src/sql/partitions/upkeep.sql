@@ -53,9 +53,12 @@ BEGIN
     END LOOP;
     u.task := CASE cardinality(batch) WHEN _timeid.drain_batch() THEN 'drain' ELSE 'create' END;
 -- The other tasks must still be done.
-EXCEPTION WHEN feature_not_supported OR program_limit_exceeded OR integrity_constraint_violation
-    OR data_exception THEN
-    RAISE WARNING USING MESSAGE = SQLERRM, ERRCODE = SQLSTATE;
+EXCEPTION WHEN OTHERS THEN
+    IF SQLSTATE = '55P03' THEN
+        RAISE;
+    END IF;
+    RAISE WARNING USING MESSAGE = SQLERRM, ERRCODE = SQLSTATE,
+        DETAIL = format('The rows stay in the default partition of %s.', u.parent);
     u.task := 'create';
 END
 $$;

@@ -127,7 +127,9 @@ BEGIN
             END IF;
         END IF;
         IF clock_timestamp() > give_up_at THEN
-            PERFORM _timeid.report_blockers(rels, blockers, spares_readers);
+            -- One that has only just come is not to blame.
+            PERFORM _timeid.report_blockers(rels, CASE WHEN long_wait = '0'
+                OR clock_timestamp() - since > '5 s' THEN blockers END, spares_readers);
         END IF;
         PERFORM pg_sleep(0.05 + 0.1 * random());
         IF blockers IS NULL THEN

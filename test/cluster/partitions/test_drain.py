@@ -118,3 +118,22 @@ def test_snapshot_on_a_standby_sees_its_rows_or_is_cancelled(make_server, is_kep
         with pytest.raises(psycopg.Error, match="conflict with recovery|closed the connection"):
             reader.rows(ROWS)
     assert rows_by_any_plan(standby.connect()) == db.rows(ROWS)
+
+
+NOT_VALID = ["CHECK (n IS NOT NULL)"] + ["NOT NULL n"] * (MAJOR >= 18)
+
+
+@pytest.mark.parametrize("rule", NOT_VALID)
+def test_old_snapshot_finds_a_row_that_broke_a_constraint(db, connect_again, rule):
+    run(db, [TABLE, "UPDATE t SET n = NULL WHERE n = 1", f"ALTER TABLE t ADD {rule} NOT VALID"])
+    reader = connect_again()
+    reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SET constraint_exclusion = on; SELECT 1")
+    run(db, ["UPDATE t SET n = 1 WHERE n IS NULL", DRAIN])
+    assert db.value("SELECT count(*) FROM rest") == 1
+    assert reader.value("SELECT count(*) FROM t WHERE n IS NULL") == 1
+
+
+@pytest.mark.skipif(MAJOR < 18, reason="NOT ENFORCED came with PostgreSQL 18")
+def test_check_that_is_not_enforced_keeps_no_row_back(db):
+    run(db, [TABLE, "ALTER TABLE t ADD CHECK (n < 0) NOT ENFORCED", DRAIN])
+    assert db.value("SELECT count(*) FROM rest") == 1

@@ -36,6 +36,14 @@ def test_new_rows_with_keys_that_look_old_stay_and_are_reported(db, job, key):
     assert db.column(FINDINGS) == ["retention held back"]
 
 
+@pytest.mark.parametrize("key", ["abs(hashtextextended(n::text, 0))", "(n % 4 + 1 << 56) + n"])
+def test_keys_that_do_not_grow_with_time_stay_and_are_reported(db, key):
+    db.execute(TABLE.format("bigint"))
+    run(db, [f"INSERT INTO t SELECT {key}, n FROM generate_series(1::bigint, 200) n", JOBS[0]])
+    assert db.value("SELECT count(*) FROM t") == 200
+    assert db.column(FINDINGS) == ["retention held back"]
+
+
 @pytest.mark.parametrize("job", JOBS)
 def test_snowflakes_of_an_application_expire(db, job):
     db.execute(TABLE.format("bigint"))
@@ -87,3 +95,16 @@ def test_other_uuid_that_comes_while_the_drop_waits_is_kept(db, connect_again):
         wait_until(lambda: writer.value(waits, pid), "the drop waits")
         writer.execute("COMMIT")
         assert drop.result() == []
+
+
+@pytest.mark.parametrize("which, left", [("min", [0]), ("max", [0, 102])])
+def test_partition_of_another_role_is_skipped(db, connect_again, which, left):
+    db.execute(TABLE.format("uuid"))
+    insert = "INSERT INTO t SELECT uuidv7_at(now() - n * interval '1 day'), n FROM generate_series"
+    run(db, [f"{insert}(102, 103) n", "SELECT timeid_drain_default_partition('t', '1 day')"])
+    name = db.value(f"SELECT {which}(partition::text) FROM timeid_partitions('t')")
+    connect_again("postgres").execute(f"ALTER TABLE {name} OWNER TO postgres")
+    warnings = warnings_of(db)
+    run(db, [f"{insert}(0, 0) n", JOBS[0]])
+    assert db.column("SELECT n FROM t ORDER BY n") == left and warnings
+    assert db.value("SELECT max(until) > now() + interval '2 days' FROM timeid_partitions('t')")

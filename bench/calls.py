@@ -50,8 +50,7 @@ def run(context: Context) -> None:
     connection, report = connect(context), context.report
     connection.execute(
         f"""CREATE FUNCTION {FLOOR} RETURNS bigint LANGUAGE c AS 'bench_floor';
-            CREATE FUNCTION {LIMITS[OUR_V7]} RETURNS uuid LANGUAGE c AS 'bench_floor';
-            CREATE FUNCTION {LIMITS[MANY_WORKERS]} RETURNS bigint LANGUAGE c AS 'bench_floor'"""
+            CREATE FUNCTION {LIMITS[OUR_V7]} RETURNS uuid LANGUAGE c AS 'bench_floor'"""
     )
     generators = {key: Call(key.expression, "series", key.worker_count) for key in context.keys}
     calls = [Call(FLOOR)]
@@ -64,7 +63,7 @@ def run(context: Context) -> None:
 
     for key, limit in LIMITS.items():
         report.at_most(
-            f"{key.name} against its limit", ratio(key_samples[key], samples[Call(limit)]), 1.15
+            f"{key.name} against its limit", ratio(key_samples[key], samples[Call(limit)]), 1.1
         )
     report.at_most(
         "`uuidv7_next()` against `gen_random_uuid_v7()`",

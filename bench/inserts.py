@@ -4,9 +4,11 @@ from context import Context
 from keys import (
     BUILT_IN_V4,
     CACHED_SEQUENCE,
+    LIMIT,
     ONE_WORKER,
     OUR_SNOWFLAKE,
     OUR_V7,
+    PEERS,
     PORTABLE_SNOWFLAKE,
     PORTABLE_V7,
     SEQUENCE,
@@ -77,6 +79,30 @@ def run_large(context: Context) -> None:
     values = {key.name: times[key] for key in sorted(times, key=times.__getitem__)}
     ours = {key.name for key in times if key.is_ours}
     context.report.panels.append(Bars(f"Seconds to insert {rows:,} rows", values, ours))
+
+
+def run_close_race(context: Context) -> None:
+    """A machine's speed drifts by more than these differ, so their tables grow by turns."""
+    connection, rows = context.server.connect(), context.rows(10_000_000)
+    rivals = {LIMIT: 1.02, **{key: 1.0 for key in context.keys if key == PEERS["snowflake"]}}
+    tables = {key: f"race_{number}" for number, key in enumerate([OUR_SNOWFLAKE, *rivals])}
+    for key, name in tables.items():
+        create_table(connection, name, key)
+    batch = f"(payload) SELECT generate_series(1, {rows // 100})"
+    samples = interleave(
+        "inserting by turns",
+        list(tables),
+        lambda key: seconds(connection, f"INSERT INTO {tables[key]} {batch}"),
+        100,
+    )
+    connection.execute(f"DROP TABLE {', '.join(tables.values())}")
+
+    table = Table(f"Inserting {rows:,} rows, by turns", ["Against", "Time of timeid's Snowflake"])
+    for key, target in rivals.items():
+        share = ratio(samples[OUR_SNOWFLAKE], samples[key])
+        table.rows.append([key.name, f"{share:.1%}"])
+        context.report.at_most(f"Inserting by turns, against {key.name}", share, target)
+    context.report.tables.append(table)
 
 
 def measure_share(context: Context, key: Key, clients: int) -> float:

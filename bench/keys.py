@@ -36,6 +36,8 @@ BUILT_IN_V7 = Key("built-in uuidv7()", "uuid", "pg_catalog.uuidv7()")
 BUILT_IN_V4 = Key("built-in UUIDv4", "uuid", "pg_catalog.gen_random_uuid()")
 PORTABLE_V7 = Key("portable UUIDv7", "uuid", "portable.gen_random_uuid_v7()")
 PORTABLE_SNOWFLAKE = Key("portable Snowflake", "bigint", "portable.snowflake_next()")
+# The limit of a Snowflake, which only reads the clock and swaps one word.
+LIMIT = Key("*limit of a Snowflake*", "bigint", "bench_snowflake_limit()")
 PEERS = {
     "pg_uuidv7": Key("pg_uuidv7", "uuid", "uuid_generate_v7()"),
     "snowflake": Key("pgEdge snowflake", "bigint", "snowflake.nextval('peer_counter')"),
@@ -56,6 +58,9 @@ def install_keys(connection: Connection) -> list[Key]:
         f"CREATE SCHEMA portable; SET LOCAL search_path = portable; {PORTABLE.read_text()}"
     )
     connection.execute("CREATE SEQUENCE cached_counter CACHE 1000")
+    connection.execute(
+        f"CREATE FUNCTION {LIMIT.expression} RETURNS bigint LANGUAGE c AS 'bench_floor'"
+    )
     # Those with the closest race run next to each other.
     keys = [ORDERED_V7, OUR_V7, SEQUENCE, OUR_SNOWFLAKE, MANY_WORKERS, CACHED_SEQUENCE, ONE_WORKER]
     keys.append(BUILT_IN_V4)

@@ -26,6 +26,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "memory": calls.run_memory,
     "inserts": inserts.run_bulk,
     "large-inserts": inserts.run_large,
+    "close-race": inserts.run_close_race,
     "pgbench": inserts.run_transactions,
     "slow-disk": slow_disk.run,
     "ranges": ranges.run,

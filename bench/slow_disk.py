@@ -1,40 +1,92 @@
 """Paced writers on a disk with slow flushes. Without synchronous commit, nextval() never waits."""
 
-import re
+import statistics
+import time
 
 from context import Context
 from keys import OUR_SNOWFLAKE, SEQUENCE, Key
-from report import Table, progress
+from report import Table, interleave, medians, progress, seconds
 from server import Server
 
-TARGETS = {300: 0.9, 1200: 0.5}
+PERCENTILE_TARGETS = {5: 1.2, 50: 1.2}
+RATE_TARGETS = {300: 1.0, 1200: 0.9}
 SETTINGS = {"timeid.worker_id": 1, "synchronous_commit": "off", "lock_timeout": "100ms"}
+KEYS = [OUR_SNOWFLAKE, SEQUENCE]
+PAUSE_MS = 20
 
 
-def per_second(context: Context, server: Server, key: Key) -> float:
-    script = f"\\sleep 20 ms\nINSERT INTO t VALUES ({key.expression})"
-    duration = 1 if context.is_quick else 20
-    output = server.run("pgbench", "-n", "-c", 50, "-j", 2, "-T", duration, "-f", "-", stdin=script)
-    return float(re.findall(r"tps = ([\d.]+)", output)[-1])
+def latencies(server: Server, key: Key, warm_up: float, duration: int) -> list[float]:
+    """In milliseconds. The first id after a pause waits for the disk, which idle_cost() reports."""
+    script = f"\\sleep {PAUSE_MS} ms\nINSERT INTO t VALUES ({key.expression})"
+    options = ["-n", "-c", 50, "-M", "prepared", "-T", int(warm_up) + duration, "--log"]
+    server.run("pgbench", *options, "-f", "-", stdin=script)
+    (log,) = server.folder.glob("pgbench_log.*")
+    rows = [line.split() for line in log.read_text().splitlines()]
+    log.unlink()
+    ended = [int(row[4]) + int(row[5]) / 1e6 for row in rows]
+    start = max(ended) - duration
+    return [int(row[2]) / 1000 - PAUSE_MS for row, at in zip(rows, ended) if at >= start]
 
 
-def run(context: Context) -> None:
+def measure_percentiles(context: Context, server: Server) -> None:
+    table = Table(
+        "99.9th percentile of an insert from 50 paced clients, in ms",
+        ["Flush, ms", "Snowflake", "`nextval()`"],
+    )
+    duration = 1 if context.is_quick else 4
+
+    def percentile(key: Key) -> float:
+        return statistics.quantiles(latencies(server, key, 1, duration), n=1000)[-1]
+
+    for flush, target in PERCENTILE_TARGETS.items():
+        server.slow_disk(flush)
+        samples = interleave(f"{flush} ms a flush", KEYS, percentile, context.rounds(5))
+        ours, theirs = medians(samples).values()
+        table.rows.append([str(flush), f"{ours:.2f}", f"{theirs:.2f}"])
+        what = f"99.9th percentile against `nextval()`'s at {flush} ms a flush"
+        context.report.at_most(what, ours / theirs, target)
+    context.report.tables.append(table)
+
+
+def measure_rates(context: Context, server: Server) -> None:
     table = Table(
         "Inserts per second from 50 paced clients, on a slow disk",
         ["Flush, ms", "Snowflake", "`nextval()`"],
     )
+    duration = 1 if context.is_quick else 15
+    for flush, target in RATE_TARGETS.items():
+        progress(f"slow disk: {flush} ms a flush")
+        server.slow_disk(flush)
+        warm_up = 1 + 4 * flush / 1000
+        ours, theirs = (len(latencies(server, key, warm_up, duration)) / duration for key in KEYS)
+        table.rows.append([f"{flush:,}", f"{ours:,.0f}", f"{theirs:,.0f}"])
+        what = f"Snowflake against `nextval()` at {flush:,} ms a flush"
+        context.report.at_least(what, round(ours / theirs, 2), target)
+    context.report.tables.append(table)
+
+
+def idle_cost(context: Context, server: Server) -> None:
+    server.slow_disk(5)
+    connection = server.connect(options="-c synchronous_commit=on")
+
+    def insert(key: Key) -> float:
+        time.sleep(1.1)
+        return 1000 * seconds(connection, f"INSERT INTO t VALUES ({key.expression})")
+
+    times = medians(interleave("after an idle second", KEYS, insert, context.rounds(5)))
+    table = Table("A committed insert after an idle second, at 5 ms a flush", ["Key", "ms"])
+    table.rows += [[f"`{key.expression}`", f"{times[key]:.1f}"] for key in KEYS]
+    context.report.tables.append(table)
+
+
+def run(context: Context) -> None:
     server = Server(context.server.bindir).initdb().configure(SETTINGS).allow_slow_disk().start()
     try:
         server.execute(
             "CREATE EXTENSION timeid; CREATE SEQUENCE counter; CREATE TABLE t (id bigint)"
         )
-        for milliseconds, target in TARGETS.items():
-            progress(f"slow disk: {milliseconds} ms a flush")
-            server.slow_disk(milliseconds)
-            ours, theirs = (per_second(context, server, key) for key in (OUR_SNOWFLAKE, SEQUENCE))
-            table.rows.append([f"{milliseconds:,}", f"{ours:,.0f}", f"{theirs:,.0f}"])
-            what = f"Snowflake against `nextval()` at {milliseconds:,} ms a flush"
-            context.report.at_least(what, ours / theirs, target)
+        idle_cost(context, server)
+        measure_percentiles(context, server)
+        measure_rates(context, server)
     finally:
         server.remove()
-    context.report.tables.append(table)

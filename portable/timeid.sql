@@ -5,10 +5,14 @@
 CREATE SCHEMA _timeid_portable;
 GRANT USAGE ON SCHEMA _timeid_portable TO PUBLIC;
 
--- Give each database whose Snowflakes must not collide with another's its own numbers here. To
--- change them later, run this statement again.
+-- A random one of the middle 512 worker ids. To give a database numbers of your own choice, run the
+-- quoted statement with them, here or later.
+DO $$ BEGIN
+    EXECUTE format($create$
 CREATE OR REPLACE FUNCTION _timeid_portable.identity(OUT region_id integer, OUT worker_id integer)
-    LANGUAGE sql STABLE AS 'SELECT 0, 0';
+    LANGUAGE sql STABLE AS 'SELECT 0, %s'
+    $create$, 256 + ('x' || left(gen_random_uuid()::text, 3))::bit(9)::integer);
+END $$;
 
 -- The last Snowflake: milliseconds since 2024 << 10 | sequence.
 CREATE SEQUENCE _timeid_portable.counter;

@@ -25,11 +25,14 @@ bench_snowflake_limit(PG_FUNCTION_ARGS)
 	static pg_atomic_uint64 word;
 	struct timespec now;
 	uint64 seen;
+	uint64 next;
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	seen = pg_atomic_read_u64(&word);
-	pg_atomic_compare_exchange_u64(&word, &seen, now.tv_nsec);
-	PG_RETURN_INT64((int64) seen);
+	/* Rising, so that it can be a key. */
+	next = Max(seen + 1, (uint64) now.tv_sec * 1000000000 + now.tv_nsec);
+	pg_atomic_compare_exchange_u64(&word, &seen, next);
+	PG_RETURN_INT64((int64) next);
 }
 
 Datum

@@ -5,6 +5,7 @@
 
 #include "pg/planner/hook.h"
 #include "pg/snowflake/holders.h"
+#include "pg/snowflake/origin.h"
 #include "pg/snowflake/reservations.h"
 #include "pg/snowflake/settings.h"
 #include "pg/snowflake/shared.h"
@@ -17,7 +18,8 @@ void
 _PG_init(void)
 {
 	static const Segment *const segments[] = {&generator_segment, &reservations_segment,
-											  &horizon_segment, NULL};
+											  &renewals_segment,  &horizon_segment,
+											  &origin_segment,    NULL};
 
 	define_settings();
 	reserve_segments(segments);

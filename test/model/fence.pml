@@ -162,7 +162,15 @@ inline store_and_unlock() {
 #ifndef BUG_NO_FLUSH
 		atomic { flushed_reserved = fence_reserved; flushed_tag = fence_tag }
 #endif
-	:: wanted == reserved && our_tag == tag
+	:: atomic {
+			wanted == reserved && our_tag == tag ->
+#ifndef BUG_PUBLISHES_UNFLUSHED
+			/* XLogFlush(), or else XLogNeedsFlush() has said that the WAL writer did this. */
+			flushed_reserved = fence_reserved; flushed_tag = fence_tag
+#else
+			skip
+#endif
+		}
 	fi;
 	atomic {
 		published = (OVERWRITES -> reserved : 0);
@@ -220,6 +228,22 @@ inline adopt_fence() {
 #endif
 }
 
+/* Writes a renewal, unless one is under way, and flushes nothing. */
+inline renew_ahead() {
+	atomic {
+		lock_fence();
+		if
+		:: IS_INTACT(reserved, tag) && reserved == flushed_reserved && time >= reserved - LEAD / 2 ->
+			write_page(time + LEAD, our_tag);
+#ifdef BUG_RELIES_ON_RENEWAL
+			known_reserved = time + LEAD
+#endif
+		:: else
+		fi;
+		locked = false; reserved = 0; tag = 0
+	}
+}
+
 inline extend_fence() {
 #if OVERWRITES
 	open_fence();
@@ -227,12 +251,13 @@ inline extend_fence() {
 	if
 	/* It is covered, and no renewal is due, or another backend is at it. */
 	:: time < known_reserved
+	:: time < known_reserved && time >= known_reserved - LEAD / 2 -> renew_ahead()
 	:: time >= known_reserved - LEAD / 2 ->
 		atomic {
 			lock_fence();
 			if
 			:: IS_INTACT(reserved, tag) ->
-				wanted = (time < reserved - LEAD / 2 -> reserved : time + LEAD)
+				wanted = (time < reserved -> reserved : time + LEAD)
 			:: else ->
 				/* Each overwrite may cost a call one round, and no more. */
 				rounds++;

@@ -73,6 +73,8 @@ def test_sound_clock_never_gives_a_skew_error(search):
     [
         ("NO_FENCE", "IGNORE_ORDER", "is_unique"),
         ("NO_FLUSH", "IGNORE_ORDER", "is_unique"),
+        ("PUBLISHES_UNFLUSHED", "IGNORE_ORDER", "is_unique"),
+        ("RELIES_ON_RENEWAL", "IGNORE_ORDER", "is_unique"),
         ("FLOOR_AFTER_UNLOCK", "IGNORE_ORDER", "is_unique"),
         ("STORE_WITHOUT_COMPARE", "IGNORE_ORDER", "is_unique"),
         ("TRUSTS_PUBLISHED", f"CRASHES=false {OVERWRITTEN}", "makes_progress"),

@@ -10,6 +10,7 @@ bool core_parse_number(const char* text, int* number) noexcept {
     return deliver(identity::parse_number(text), number);
 }
 
-TimeidIdentity core_identity_resolve(const TimeidIdentityText* text) noexcept {
-    return identity::resolve(*text);
+TimeidIdentity core_identity_resolve(const TimeidIdentityText* text,
+                                     const TimeidOrigin* origin) noexcept {
+    return identity::resolve(*text, *origin);
 }

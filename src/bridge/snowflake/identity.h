@@ -5,6 +5,7 @@
 
 CORE_API bool core_parse_number(const char* text, int* number) CORE_NOEXCEPT;
 
-CORE_API TimeidIdentity core_identity_resolve(const TimeidIdentityText* text) CORE_NOEXCEPT;
+CORE_API TimeidIdentity core_identity_resolve(const TimeidIdentityText* text,
+                                              const TimeidOrigin* origin) CORE_NOEXCEPT;
 
 #endif

@@ -12,7 +12,7 @@ namespace {
 identity::WorkerSet workers_of(const TimeidServer& server) noexcept {
     const Instant recently = to_instant(read_clock()) - milliseconds{server.settings.max_skew_ms};
     return server.state->generator.workers_used_since(recently) |
-           identity::possible_workers(server.settings, server.worker_variable,
+           identity::possible_workers(server.settings, server.worker_variable, server.origin,
                                       {server.stored, server.stored_count});
 }
 

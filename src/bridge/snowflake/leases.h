@@ -8,6 +8,7 @@ typedef struct TimeidServer {
     const TimeidGeneratorState* state;
     TimeidSettings settings;
     const char* worker_variable;
+    TimeidOrigin origin;
     const TimeidStoredSetting* stored;
     size_t stored_count;
 } TimeidServer;

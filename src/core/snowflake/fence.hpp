@@ -15,7 +15,7 @@ namespace timeid::snowflake {
 inline constexpr milliseconds kLeastLead{1000};
 inline constexpr milliseconds kMostLead{8000};
 
-/// It is renewed halfway, and that half must last for a flush and the one queued ahead of it.
+/// It is renewed halfway, and that half must last even if the renewal takes twice as long.
 constexpr milliseconds lead_for(milliseconds last_flush) noexcept {
     return std::clamp(4 * last_flush, kLeastLead, kMostLead);
 }

@@ -72,7 +72,19 @@ std::optional<int> parse_ordinal(std::string_view name) noexcept {
     return parse_digits(name.substr(dash + 1));
 }
 
-TimeidIdentity resolve(const TimeidIdentityText& text) noexcept {
+int default_worker(const TimeidOrigin& origin, int count) noexcept {
+    constexpr int kChoices = kWorkerIds / 2;
+    constexpr int kLeast = kWorkerIds / 4;
+    if (count > kChoices) {
+        return (kWorkerIds - count) / 2;
+    }
+    // Odd steps, not a hash: a nearby timeline or port then never gets the same id, nor a near one.
+    const std::uint64_t place = origin.machine + std::uint64_t{317} * origin.timeline +
+                                149 * static_cast<std::uint64_t>(origin.port);
+    return kLeast + std::min(static_cast<int>(place % kChoices), kChoices - count);
+}
+
+TimeidIdentity resolve(const TimeidIdentityText& text, const TimeidOrigin& origin) noexcept {
     TimeidIdentity identity{TIMEID_IDENTITY_OK, TIMEID_WORKER_BY_DEFAULT, 0, 0, 1};
     const auto failing = [&](TimeidIdentityStatus status) {
         identity.status = status;
@@ -85,7 +97,7 @@ TimeidIdentity resolve(const TimeidIdentityText& text) noexcept {
     }
     identity.worker_count = *count;
 
-    std::optional<std::int64_t> first = 0;
+    std::optional<std::int64_t> first = default_worker(origin, *count);
     if (text.worker_id != nullptr) {
         identity.source = TIMEID_WORKER_FROM_SETTING;
         first = parse_worker_id(text.worker_id);
@@ -114,8 +126,9 @@ TimeidIdentity resolve(const TimeidIdentityText& text) noexcept {
 }
 
 WorkerSet possible_workers(const TimeidSettings& own, const char* worker_variable,
+                           const TimeidOrigin& origin,
                            std::span<const TimeidStoredSetting> stored) noexcept {
-    const bool defaults_to_zero =
+    const bool has_default =
         worker_variable == nullptr && std::ranges::none_of(stored, [](const auto& setting) {
             return !setting.is_count && setting.database == 0 && setting.role == 0;
         });
@@ -125,8 +138,8 @@ WorkerSet possible_workers(const TimeidSettings& own, const char* worker_variabl
         add_range(workers, own.worker_id, count);
         if (worker_variable != nullptr) {
             add_range(workers, worker_from_variable(worker_variable, count), count);
-        } else if (defaults_to_zero) {
-            add_range(workers, 0, count);
+        } else if (has_default) {
+            add_range(workers, default_worker(origin, count), count);
         }
         for (const TimeidStoredSetting& first : stored) {
             if (!first.is_count && can_meet(first, scope)) {

@@ -19,11 +19,16 @@ std::optional<int> parse_number(std::string_view text) noexcept;
 /// The ordinal at the end of a pod or host name: 3 for "pg-3".
 std::optional<int> parse_ordinal(std::string_view name) noexcept;
 
+/// The first of `count` ids. They lie among the middle 512, as far as they fit there, since people
+/// count up from 0 and leases count down from 1023.
+int default_worker(const TimeidOrigin& origin, int count) noexcept;
+
 /// A setting comes before its variable. Text that was given never falls back to a default.
-TimeidIdentity resolve(const TimeidIdentityText& text) noexcept;
+TimeidIdentity resolve(const TimeidIdentityText& text, const TimeidOrigin& origin) noexcept;
 
 /// Each first worker id, with every count that some connection could have beside it.
 WorkerSet possible_workers(const TimeidSettings& own, const char* worker_variable,
+                           const TimeidOrigin& origin,
                            std::span<const TimeidStoredSetting> stored) noexcept;
 
 }  // namespace timeid::identity

@@ -38,6 +38,13 @@ typedef struct TimeidIdentityText {
     const char* worker_variable;
 } TimeidIdentityText;
 
+/* What tells a server from others, and so gives it a worker id if nothing else does. */
+typedef struct TimeidOrigin {
+    uint64_t machine; /* a hash of the system identifier and the host's name */
+    uint32_t timeline;
+    int port;
+} TimeidOrigin;
+
 typedef enum TimeidWorkerSource {
     TIMEID_WORKER_FROM_SETTING,
     TIMEID_WORKER_FROM_ENVIRONMENT,

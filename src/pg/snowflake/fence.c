@@ -9,6 +9,7 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "portability/instr_time.h"
 #include "utils/inval.h"
 #include "utils/timestamp.h"
 
@@ -22,7 +23,7 @@
 #include "pg/snowflake/shared.h"
 #include "pg/support/random.h"
 
-/* While another backend renews the fence, this is how often to look whether it is done. */
+/* While a renewal is on its way to the disk, this is how often to look whether it is there. */
 #define RECHECK_MS 20
 
 typedef struct Fence
@@ -107,6 +108,20 @@ flushed_reservation(const Fence *fence)
 	return is_intact(fence) ? fence->flushed.reserved : NOTHING_RESERVED;
 }
 
+/* An id may be used without its transaction ever committing, so no commit does this for us. */
+static void
+flush_and_time(XLogRecPtr lsn)
+{
+	instr_time started;
+	instr_time elapsed;
+
+	INSTR_TIME_SET_CURRENT(started);
+	XLogFlush(lsn);
+	INSTR_TIME_SET_CURRENT(elapsed);
+	INSTR_TIME_SUBTRACT(elapsed, started);
+	note_flush((int64) INSTR_TIME_GET_MILLISEC(elapsed));
+}
+
 /* Returns whether the fence is now intact, in which case this backend goes by it. */
 static bool
 store_and_unlock(Fence *fence, int64 value)
@@ -121,12 +136,12 @@ store_and_unlock(Fence *fence, int64 value)
 			fence->flushed.reserved = NOTHING_RESERVED;
 			publish_reservation(fence->flushed);
 		}
-		note_flush(write_fence_sequence(&fence->sequence, value));
+		flush_and_time(write_fence_sequence(&fence->sequence, value));
 		is_usable = core_fence_is_intact(generator_state(), value, NOTHING_RESERVED);
 	}
 	else
 	{
-		/* Whoever overwrote it may not have. */
+		/* Whoever renewed or overwrote it may not have. */
 		XLogFlush(fence->sequence.page.lsn);
 	}
 	if (is_usable)
@@ -181,26 +196,49 @@ adopt_fence(Oid caller)
 		adopt_unknown_fence(caller);
 }
 
+/*
+ * Renews a reservation that still covers `time`, and waits for nothing. The WAL writer takes the
+ * new value to the disk, and a later call publishes it. Until then ids go by the old one.
+ */
+static bool
+renew_ahead(Fence *fence, int64 time)
+{
+	bool is_written;
+	int64 renewed;
+
+	known.renew_at = Min(time + RECHECK_MS, fence->flushed.reserved);
+	if (!lock_fence(fence, false))
+		return true;
+
+	is_written = core_fence_reserved(fence->sequence.value) > fence->flushed.reserved;
+	if (!is_intact(fence) || (is_written && !XLogNeedsFlush(fence->sequence.page.lsn)))
+		return store_and_unlock(fence, fence->sequence.value);
+
+	renewed = core_fence_covering(fence->sequence.value, time, last_flush_ms());
+	if (is_written)
+		note_renewal_pending(time);
+	else if (renewed != fence->sequence.value)
+	{
+		XLogSetAsyncXactLSN(write_fence_sequence(&fence->sequence, renewed));
+		note_renewal_begun(time);
+	}
+	unlock_fence_sequence(&fence->sequence);
+	return true;
+}
+
 /* False if the fence needs adopting first. */
 static pg_noinline bool
 extend_fence(Oid caller, int64 time)
 {
 	Fence fence = open_fence(caller);
-	bool is_covered = time < flushed_reservation(&fence);
 
-	if (is_covered)
+	if (time < flushed_reservation(&fence))
 	{
 		remember(&fence);
-		if (time < known.renew_at)
-			return true;
+		return time < known.renew_at || renew_ahead(&fence, time);
 	}
-	/* One backend renews ahead of need, while the others carry on. */
-	if (!lock_fence(&fence, !is_covered))
-	{
-		known.renew_at = Min(time + RECHECK_MS, fence.flushed.reserved);
-		return true;
-	}
-	if (!is_intact(&fence))
+	lock_fence(&fence, true);
+	if (!is_intact(&fence) || time < core_fence_reserved(fence.sequence.value))
 		return store_and_unlock(&fence, fence.sequence.value);
 	return store_and_unlock(&fence,
 							core_fence_covering(fence.sequence.value, time, last_flush_ms()));

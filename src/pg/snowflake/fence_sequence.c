@@ -7,7 +7,6 @@
 #include "catalog/pg_class.h"
 #include "commands/sequence.h"
 #include "miscadmin.h"
-#include "portability/instr_time.h"
 #include "storage/bufmgr.h"
 #include "storage/lock.h"
 #include "storage/proc.h"
@@ -130,16 +129,12 @@ unlock_fence_sequence(const FenceSequence *sequence)
 	LockRelease(&tag, ExclusiveLock, false);
 }
 
-int64
+XLogRecPtr
 write_fence_sequence(const FenceSequence *sequence, int64 value)
 {
 	Oid user;
 	int security_context;
 	bool is_read_only = XactReadOnly;
-	instr_time started;
-	instr_time elapsed;
-
-	INSTR_TIME_SET_CURRENT(started);
 
 	/*
 	 * Callers need no privilege on the sequence, and the horizon works in a read-only transaction.
@@ -151,11 +146,5 @@ write_fence_sequence(const FenceSequence *sequence, int64 value)
 	DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence->relid), Int64GetDatum(value));
 	XactReadOnly = is_read_only;
 	SetUserIdAndSecContext(user, security_context);
-
-	/* Flush first: an id may be used without its transaction ever committing. */
-	XLogFlush(XactLastRecEnd);
-
-	INSTR_TIME_SET_CURRENT(elapsed);
-	INSTR_TIME_SUBTRACT(elapsed, started);
-	return (int64) INSTR_TIME_GET_MILLISEC(elapsed);
+	return XactLastRecEnd;
 }

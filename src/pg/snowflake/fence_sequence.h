@@ -36,8 +36,8 @@ extern FenceSequence open_fence_sequence(Oid caller);
 extern bool lock_fence_sequence(FenceSequence *sequence, bool wait);
 extern void unlock_fence_sequence(const FenceSequence *sequence);
 
-/* Returns once the value is on disk, with the milliseconds that this took. */
-extern int64 write_fence_sequence(const FenceSequence *sequence, int64 value);
+/* Returns how far the WAL must be flushed before the value can be relied on. */
+extern XLogRecPtr write_fence_sequence(const FenceSequence *sequence, int64 value);
 
 /* False once the sequence is written, and sometimes without that. It takes no lock. */
 extern bool is_page_unchanged(const PageVersion *page);

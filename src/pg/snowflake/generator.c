@@ -21,15 +21,18 @@ PG_FUNCTION_INFO_V1(timeid_snowflake_lastval);
 static int64 last_id = NO_ID;
 
 static void
-warn_once_of_default_worker(void)
+warn_once_of_default_worker(int worker_id)
 {
 	pg_atomic_uint32 *warned = &shared_state()->warned_of_default_worker;
 
 	if (pg_atomic_read_u32(warned) == 0 && pg_atomic_exchange_u32(warned, 1) == 0)
 		ereport(WARNING,
-				(errmsg("timeid.worker_id is not set, so this server is worker 0"),
-				 errdetail("Servers with the same worker id can issue the same Snowflake."),
-				 errhint("Set timeid.worker_id in postgresql.conf, or WORKER_ID in the "
+				(errmsg("timeid.worker_id is not set, so this server has chosen worker id %d",
+						worker_id),
+				 errdetail("One other server in 512 chooses the same, and can then issue the same "
+						   "Snowflakes."),
+				 errhint("If several servers make ids for the same data, set timeid.worker_id in "
+						 "each one's postgresql.conf, or WORKER_ID in the "
 						 "server's environment.")));
 }
 
@@ -45,7 +48,7 @@ claim_with_all_checks(Oid caller, TimeidLane *lane)
 	identity = current_identity(ERROR);
 	/* A UUID's random bits keep servers apart. */
 	if (identity->source == TIMEID_WORKER_BY_DEFAULT && !is_for_uuid)
-		warn_once_of_default_worker();
+		warn_once_of_default_worker(identity->settings.worker_id);
 
 	for (;;)
 	{

@@ -1,9 +1,12 @@
 #include "postgres.h"
 
+#include "access/xlog.h"
 #include "utils/builtins.h"
 
 #include "bridge/snowflake/identity.h"
+#include "pg/snowflake/clock.h"
 #include "pg/snowflake/identity.h"
+#include "pg/snowflake/origin.h"
 #include "pg/snowflake/settings.h"
 #include "pg/support/datum.h"
 
@@ -100,9 +103,10 @@ read_max_skew(int elevel, int *milliseconds)
 	return false;
 }
 
-static pg_noinline bool
+static bool
 resolve_identity(int elevel, Identity *resolved)
 {
+	TimeidOrigin origin = server_origin();
 	TimeidIdentity identity;
 	int max_skew_ms;
 
@@ -110,9 +114,11 @@ resolve_identity(int elevel, Identity *resolved)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_TRANSACTION_STATE),
 						errmsg("cannot read timeid's settings during a parallel operation")));
 
-	identity = core_identity_resolve(&(TimeidIdentityText){
-		given_value(&region_id_setting), given_value(&worker_id_setting),
-		given_value(&worker_count_setting), getenv(REGION_VARIABLE), getenv(WORKER_VARIABLE)});
+	identity = core_identity_resolve(
+		&(TimeidIdentityText){given_value(&region_id_setting), given_value(&worker_id_setting),
+							  given_value(&worker_count_setting), getenv(REGION_VARIABLE),
+							  getenv(WORKER_VARIABLE)},
+		&origin);
 	if (!is_rightfully_set(elevel, &worker_count_setting) ||
 		!is_rightfully_set(elevel, &worker_id_setting) ||
 		!is_rightfully_set(elevel, &region_id_setting) ||
@@ -126,15 +132,28 @@ resolve_identity(int elevel, Identity *resolved)
 	return true;
 }
 
+static pg_noinline bool
+refresh_identity(int elevel, Identity *cached)
+{
+	/* Promotion changes the default worker id, so a standby's is not kept. */
+	bool is_standby = RecoveryInProgress();
+	TimeidSettings old = cached->settings;
+
+	if (!resolve_identity(elevel, cached))
+		return false;
+	/* Within one millisecond, a lower worker id would make a lower id. */
+	if (cached->settings.worker_id < old.worker_id)
+		sleep_nanoseconds(NSECS_PER_MSEC);
+	settings_have_changed = is_standby;
+	return true;
+}
+
 const Identity *
 current_identity(int elevel)
 {
 	static Identity cached;
 
-	if (unlikely(settings_have_changed) && !resolve_identity(elevel, &cached))
-		return NULL;
-	settings_have_changed = false;
-	return &cached;
+	return likely(!settings_have_changed) || refresh_identity(elevel, &cached) ? &cached : NULL;
 }
 
 Datum

@@ -7,12 +7,19 @@
 #include "pg/snowflake/reservations.h"
 #include "pg/snowflake/shared.h"
 
+#define PLACES 61
+
 typedef struct Reservations
 {
 	pg_atomic_uint64 last_flush_ms;
 	slock_t mutex;
-	SharedReservation by_database[61];
+	SharedReservation by_database[PLACES];
 } Reservations;
+
+typedef struct Renewals
+{
+	pg_atomic_uint64 begun_at[PLACES];
+} Renewals;
 
 static Size
 reservations_size(void)
@@ -47,7 +54,7 @@ publish_reservation(SharedReservation reservation)
 	Reservations *shared = shared_reservations();
 
 	SpinLockAcquire(&shared->mutex);
-	shared->by_database[reservation.database % lengthof(shared->by_database)] = reservation;
+	shared->by_database[reservation.database % PLACES] = reservation;
 	SpinLockRelease(&shared->mutex);
 }
 
@@ -59,7 +66,7 @@ find_reservation(Oid file)
 	SharedReservation found;
 
 	SpinLockAcquire(&shared->mutex);
-	found = shared->by_database[MyDatabaseId % lengthof(shared->by_database)];
+	found = shared->by_database[MyDatabaseId % PLACES];
 	SpinLockRelease(&shared->mutex);
 	if (found.database == MyDatabaseId && found.file == file && found.resets == resets)
 		return found;
@@ -76,4 +83,47 @@ void
 note_flush(int64 milliseconds)
 {
 	pg_atomic_write_u64(&shared_reservations()->last_flush_ms, milliseconds);
+}
+
+static Size
+renewals_size(void)
+{
+	return sizeof(Renewals);
+}
+
+static void
+init_renewals(void *memory)
+{
+	for (int i = 0; i < PLACES; i++)
+		pg_atomic_init_u64(&((Renewals *) memory)->begun_at[i], 0);
+}
+
+const Segment renewals_segment = {"timeid renewals v1", renewals_size, init_renewals};
+
+static pg_atomic_uint64 *
+renewal_start(void)
+{
+	static Renewals *attached = NULL;
+
+	if (attached == NULL)
+		attached = attach_segment(&renewals_segment);
+	return &attached->begun_at[MyDatabaseId % PLACES];
+}
+
+void
+note_renewal_begun(int64 time)
+{
+	pg_atomic_write_u64(renewal_start(), time);
+	/* A slow spell is forgotten by degrees, unless this renewal bears it out. */
+	note_flush(last_flush_ms() * 7 / 8);
+}
+
+/* Only the time for which it is seen to be under way counts: after a pause, nobody has looked. */
+void
+note_renewal_pending(int64 time)
+{
+	int64 begun_at = (int64) pg_atomic_read_u64(renewal_start());
+
+	if (begun_at != 0 && time - begun_at > last_flush_ms())
+		note_flush(time - begun_at);
 }

@@ -18,14 +18,19 @@ typedef struct SharedReservation
 } SharedReservation;
 
 extern const Segment reservations_segment;
+extern const Segment renewals_segment;
 
 extern void publish_reservation(SharedReservation reservation);
 
 /* This database's, for that file of its fence. `reserved` may be NOTHING_RESERVED. */
 extern SharedReservation find_reservation(Oid file);
 
-/* How long it took, the last time that any fence was flushed. */
+/* About how long a fence has lately taken to reach the disk. */
 extern int64 last_flush_ms(void);
 extern void note_flush(int64 milliseconds);
+
+/* These time a renewal of this database's that nobody waits for. */
+extern void note_renewal_begun(int64 time);
+extern void note_renewal_pending(int64 time);
 
 #endif

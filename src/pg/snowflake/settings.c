@@ -3,7 +3,7 @@
  *
  * PostgreSQL answers a bad or forbidden value in a reloaded file, in a stored ALTER DATABASE SET,
  * or given before this library loaded, with a warning and the default. For a worker id that means
- * two servers quietly sharing worker 0. So the settings are strings that keep whatever they were
+ * quietly losing what kept servers apart. So the settings are strings that keep whatever they were
  * given: a command that sets a bad value fails at once, and any other is caught on use.
  */
 #include "postgres.h"
@@ -128,9 +128,10 @@ define_settings(void)
 	define_setting(&region_id_setting, check_region_id,
 				   "Sets the region in new Snowflakes, 0 to 7.",
 				   "If it is not set, the server's REGION_ID variable is used, or else 0.");
-	define_setting(&worker_id_setting, check_worker_id,
-				   "Sets the first worker id in new Snowflakes, 0 to 1023.",
-				   "If it is not set, the server's WORKER_ID variable is used, or else 0.");
+	define_setting(
+		&worker_id_setting, check_worker_id,
+		"Sets the first worker id in new Snowflakes, 0 to 1023.",
+		"If it is not set, the server's WORKER_ID variable is used, or else one is derived.");
 	define_setting(&worker_count_setting, check_worker_count,
 				   "Sets how many consecutive worker ids this server owns.",
 				   "Each is good for 1024 Snowflakes a millisecond.");

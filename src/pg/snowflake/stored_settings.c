@@ -9,6 +9,7 @@
 #include "utils/rel.h"
 
 #include "pg/snowflake/identity.h"
+#include "pg/snowflake/origin.h"
 #include "pg/snowflake/settings.h"
 #include "pg/snowflake/shared.h"
 #include "pg/snowflake/stored_settings.h"
@@ -78,7 +79,10 @@ describe_server(void)
 	read_file(&found, ConfigFileName);
 	read_file(&found, PG_AUTOCONF_FILENAME);
 	read_catalog(&found);
-	return (TimeidServer){generator_state(), current_identity(ERROR)->settings,
-						  getenv(WORKER_VARIABLE), (TimeidStoredSetting *) found.data,
+	return (TimeidServer){generator_state(),
+						  current_identity(ERROR)->settings,
+						  getenv(WORKER_VARIABLE),
+						  server_origin(),
+						  (TimeidStoredSetting *) found.data,
 						  found.len / sizeof(TimeidStoredSetting)};
 }

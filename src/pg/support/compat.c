@@ -1,5 +1,10 @@
 #include "postgres.h"
 
+#include "access/xlog.h"
+#if PG_VERSION_NUM >= 150000
+#include "access/xlogrecovery.h"
+#endif
+
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "postmaster/autovacuum.h"
@@ -58,6 +63,23 @@ max_backends(void)
 	return MaxBackends;
 #else
 	return MaxConnections + autovacuum_max_workers + 1 + max_worker_processes + max_wal_senders;
+#endif
+}
+
+TimeLineID
+current_timeline(void)
+{
+	TimeLineID timeline;
+
+	if (RecoveryInProgress())
+	{
+		GetXLogReplayRecPtr(&timeline);
+		return timeline;
+	}
+#if PG_VERSION_NUM >= 150000
+	return GetWALInsertionTimeLine();
+#else
+	return ThisTimeLineID;
 #endif
 }
 

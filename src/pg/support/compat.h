@@ -39,6 +39,9 @@ extern int max_backends(void);
 
 extern uint32 local_transaction_id(void);
 
+/* The one that is written, or on a standby the one that is replayed. */
+extern TimeLineID current_timeline(void);
+
 /* One process initializes the lock, and each that uses it then registers the name. */
 extern void init_named_lock(LWLock *lock, const char *name);
 extern void register_lock_name(const LWLock *lock, const char *name);

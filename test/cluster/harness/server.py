@@ -232,9 +232,11 @@ class Server:
         self.shift_clock(unix_time - time.time())
 
     def freeze_clock(self, unix_time: float) -> None:
-        moment = datetime.fromtimestamp(int(unix_time), timezone.utc)
-        self._replace(self.folder / "clock", f"{moment:%Y-%m-%d %H:%M:%S}")
-        self._check_clock(lambda: int(unix_time))
+        """To a quarter of a second, which is exact in binary."""
+        frozen = int(4 * unix_time) / 4
+        moment = datetime.fromtimestamp(frozen, timezone.utc)
+        self._replace(self.folder / "clock", f"{moment:%Y-%m-%d %H:%M:%S.%f}")
+        self._check_clock(lambda: frozen)
 
     def _check_clock(self, expected: Callable[[], float]) -> None:
         if self.postmaster:

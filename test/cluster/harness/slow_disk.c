@@ -15,7 +15,7 @@ fdatasync(int descriptor)
 		abort();
 	/* In slices, because a signal ends one early. */
 	for (left = (int) strtol(text, NULL, 10); left > 0; left -= 10)
-		poll(NULL, 0, 10);
+		poll(NULL, 0, left < 10 ? left : 10);
 	return 0;
 }
 

@@ -145,7 +145,7 @@ def test_readme_runs_and_a_time_range_uses_the_key(portable):
 
 def test_snowflakes_rise_between_connections_and_through_a_crash_and_a_step_back(make_server):
     server = make_server(fake_clock=True)
-    server.execute("DROP EXTENSION timeid", SCRIPT.replace("'SELECT 0, 0'", "'SELECT 0, 42'"))
+    server.execute("DROP EXTENSION timeid", SCRIPT.replace("'SELECT 0, %s'", "'SELECT 0, 42'"))
     server.freeze_clock(time.time())
     with server.connect(user="app") as idle:
         idle.execute("BEGIN")
@@ -182,7 +182,16 @@ def test_grant_on_the_public_functions_is_enough(shared_server, make_database):
                 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO app; SET ROLE app"""
         )
         assert connection.value("SELECT is_uuidv7(gen_random_uuid_v7())")
-        assert connection.value("SELECT extract_worker_id(snowflake_next())") == 0
+        assert 256 <= connection.value("SELECT extract_worker_id(snowflake_next())") < 768
+
+
+def test_each_install_picks_its_own_worker_id(shared_server, make_database):
+    connection, workers = shared_server.connect(make_database()), set()
+    for _ in range(5):
+        with connection.transaction(force_rollback=True):
+            connection.execute(f"SELECT setseed(0); {SCRIPT}")
+            workers.add(worker_of(next_id(connection)))
+    assert len(workers) > 1
 
 
 def test_dump_restores_when_a_table_comes_before_the_helpers(make_server):

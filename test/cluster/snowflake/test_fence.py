@@ -3,7 +3,6 @@
 import os
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -78,7 +77,7 @@ def test_fence_is_a_second_ahead_and_written_once_in_that_second(server):
     assert server.value(FENCE) == stored + (1000 << 22)
 
 
-def test_others_carry_on_while_one_backend_renews_and_no_lock_timeout_fails(make_server):
+def test_renewal_waits_for_no_flush_and_no_lock_timeout_fails(make_server):
     server = make_server({"lock_timeout": "1ms", "synchronous_commit": "off"}, fake_clock=True)
     server.stop()
     server.allow_slow_disk().start().slow_disk(500)
@@ -91,23 +90,37 @@ def test_others_carry_on_while_one_backend_renews_and_no_lock_timeout_fails(make
     server.freeze_clock(moment + (lead - 1) // 1000)
     renewer = server.connect()
     server.slow_disk(3000)
-    flushing = (
-        "SELECT count(*) FROM pg_stat_activity WHERE wait_event ~* '^WAL(Sync|Write)' AND pid = %s"
-    )
-    with ThreadPoolExecutor() as pool:
-        renewal = pool.submit(next_id, renewer)
-        wait_until(lambda: server.value(flushing, renewer.info.backend_pid), "it flushes")
-        assert server.value(NEXT) > first and server.value("SELECT snowflake_horizon()") > first
-        assert not renewal.done()
+    renewal = next_id(renewer)
+    written = renewer.value("SELECT pg_current_wal_insert_lsn()::text")
+    assert server.value(FENCE) >> 22 >= (renewal >> 23) + 2000
+    assert server.value(NEXT) > first and server.value("SELECT snowflake_horizon()") > first
+    assert server.value("SELECT pg_current_wal_flush_lsn() < %s", written)
     server.slow_disk(0)
     assert server.value("SELECT snowflake_reset_clock()") is None
 
     # A crash waits out the long lead, and takes it for no fault of the clock.
     reserved = unix_time(server.value(FENCE) >> 22 << 23)
-    assert reserved - unix_time(renewal.result()) >= 2
+    assert reserved - unix_time(renewal) >= 2
     server.stop("immediate")
     server.run_clock_from(reserved - 2.5)
     assert unix_time(server.start().value(NEXT)) >= reserved
+
+
+def test_no_id_relies_on_a_renewal_that_is_not_on_disk(server):
+    connection = server.connect()
+    is_flushed = "SELECT pg_current_wal_flush_lsn() >= %s"
+    moment = freeze_ahead(server)
+    connection.execute("BEGIN")
+    next_id(connection)
+
+    server.freeze_clock(moment + 0.75)
+    assert (next_id(connection) >> 23) + 1000 == connection.value(FENCE) >> 22
+    written = connection.value("SELECT pg_current_wal_insert_lsn()::text")
+    server.freeze_clock(moment + 1.25)
+    last = next_id(connection)
+    assert connection.value(is_flushed, written)
+    restart(server, moment + 1.25)
+    assert server.value(NEXT) > last
 
 
 def test_open_transaction_holds_up_nobody_and_leaves_lastval_alone(server):

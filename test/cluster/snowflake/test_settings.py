@@ -1,9 +1,9 @@
-"""Where a server's identity comes from. A value that cannot be used never means worker 0."""
+"""Where a server's identity comes from. A value that cannot be used never means the default."""
 
 import psycopg
 import pytest
 
-from support import MAJOR, fails, next_id, worker_of
+from support import MAJOR, fails, next_id, strictly_rising, worker_of
 
 CONFIG = "SELECT * FROM snowflake_config()"
 LOADED_OR_NOT = pytest.mark.parametrize("preload", ["", "timeid"], ids=["lazy", "preloaded"])
@@ -39,16 +39,48 @@ def test_bad_environment_is_an_error(make_server, env, cause):
         server.value("SELECT snowflake_next()")
 
 
-def test_unconfigured_server_is_worker_0_and_warns_once_per_start(make_server):
+def default_worker(server):
+    return server.value("SELECT worker_id FROM snowflake_config() WHERE source = 'default'")
+
+
+def test_unconfigured_server_keeps_its_worker_and_warns_once_per_start(make_server):
     server = make_server(worker_id=None)
+    worker = default_worker(server)
+    assert 256 <= worker < 768
     for starts in (1, 2):
         for _ in range(2):
             with server.connect() as connection:
-                assert connection.rows(CONFIG) == [(0, 0, 1, "default")]
-                assert worker_of(next_id(connection)) == 0
+                assert worker_of(next_id(connection)) == worker
         assert server.log.read_text().count("timeid.worker_id is not set") == starts
         server.stop()
         server.start()
+
+
+def test_clone_and_promoted_standby_get_workers_of_their_own(make_server):
+    primary = make_server(worker_id=None)
+    standby = make_server(worker_id=None, standby_of=primary)
+    early = standby.connect()
+    assert early.rows(CONFIG) == [(0, default_worker(primary), 1, "default")]
+    assert standby.value("SELECT pg_promote()")
+    assert worker_of(next_id(early)) == default_worker(standby) != default_worker(primary)
+
+    clone = make_server(worker_id=None)
+    clone.stop()
+    clone.port += 1
+    assert default_worker(clone.start()) != default_worker(primary)
+
+
+def test_ids_keep_rising_when_a_count_moves_the_default_worker(make_server):
+    connection = make_server(worker_id=None).connect()
+    draw = "SELECT set_config('timeid.worker_count', %s, false), snowflake_next()"
+    ids = [connection.rows(draw, count)[0][1] for count in ["1", "1024"] * 50]
+    assert strictly_rising(ids) and worker_of(ids[1]) == 0
+
+
+def test_default_worker_is_never_leased(make_server):
+    server = make_server(worker_id=None)
+    acquire = "SELECT snowflake_worker_acquire('app', '1 hour') FROM generate_series(1, 1023)"
+    assert set(range(1024)) - set(server.connect().column(acquire)) == {default_worker(server)}
 
 
 @LOADED_OR_NOT
@@ -65,7 +97,7 @@ def test_bad_value_in_a_reloaded_file_is_an_error_until_corrected(make_server, p
     server.configure({"timeid.worker_id": 8})
     assert worker_of(next_id(old)) == 8
     server.configure({"timeid.worker_id": None})
-    assert old.rows(CONFIG) == [(0, 0, 1, "default")]
+    assert old.rows(CONFIG) == [(0, default_worker(server), 1, "default")]
 
 
 def test_bad_value_stored_for_a_database_is_an_error(db, connect_again):

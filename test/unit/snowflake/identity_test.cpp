@@ -23,9 +23,34 @@ TEST(Identity, OrdinalEndsAName) {
     }
 }
 
+// 1000 + 317 + 149 * 5432 is 810685, which leaves 189 when divided by 512.
+constexpr TimeidOrigin kOrigin{1000, 1, 5432};
+constexpr int kDefaultWorker = 256 + 189;
+
+TEST(Identity, DefaultWorkersFitAndKeepToTheMiddle) {
+    for (std::uint64_t machine = 0; machine < 512; ++machine) {
+        for (int count = 1; count <= 1024; ++count) {
+            const int first = default_worker({machine, 1, 5432}, count);
+            ASSERT_GE(first, count <= 512 ? 256 : 0);
+            ASSERT_LE(first + count, count <= 512 ? 768 : 1024);
+        }
+    }
+}
+
+TEST(Identity, NearbyTimelinesAndPortsNeverShareTheDefaultWorker) {
+    WorkerSet by_timeline;
+    WorkerSet by_port;
+    for (std::uint16_t step = 0; step < 512; ++step) {
+        by_timeline.set(default_worker({UINT64_MAX - 7, 1U + step, 5432}, 1));
+        by_port.set(default_worker({UINT64_MAX - 7, 1, 5432 + step}, 1));
+    }
+    EXPECT_EQ(by_timeline.count(), 512U);
+    EXPECT_EQ(by_port.count(), 512U);
+}
+
 TimeidIdentity resolved(const char* worker_id, const char* count, const char* variable,
                         const char* region_id = nullptr, const char* region_variable = nullptr) {
-    return resolve({region_id, worker_id, count, region_variable, variable});
+    return resolve({region_id, worker_id, count, region_variable, variable}, kOrigin);
 }
 
 TEST(Identity, SettingComesBeforeVariableAndVariableBeforeDefault) {
@@ -40,7 +65,7 @@ TEST(Identity, SettingComesBeforeVariableAndVariableBeforeDefault) {
     EXPECT_EQ(summary(resolved(nullptr, "16", "63")),
               std::tuple(TIMEID_WORKER_FROM_ENVIRONMENT, 0, 63));
     EXPECT_EQ(summary(resolved(nullptr, nullptr, nullptr)),
-              std::tuple(TIMEID_WORKER_BY_DEFAULT, 0, 0));
+              std::tuple(TIMEID_WORKER_BY_DEFAULT, 0, kDefaultWorker));
 }
 
 TEST(Identity, BadTextNeverMeansTheDefault) {
@@ -55,7 +80,7 @@ TEST(Identity, BadTextNeverMeansTheDefault) {
 
 std::vector<int> possible(int own, const char* variable,
                           const std::vector<TimeidStoredSetting>& stored) {
-    const WorkerSet workers = possible_workers({0, own, 1, 0}, variable, stored);
+    const WorkerSet workers = possible_workers({0, own, 1, 0}, variable, kOrigin, stored);
     std::vector<int> ids;
     for (int id = 0; id <= TIMEID_MAX_WORKER_ID; ++id) {
         if (workers[id]) {
@@ -79,8 +104,8 @@ TEST(Identity, CountAppliesOnlyToFirstIdsThatItCanMeet) {
     EXPECT_EQ(possible(50, nullptr, {in_file, {0, 0, true, "many"}}), std::vector{50});
 }
 
-TEST(Identity, WorkerZeroIsTheServersUnlessEveryoneIsGivenAnother) {
-    EXPECT_EQ(possible(9, nullptr, {{0, 5, false, "9"}}), (std::vector{0, 9}));
+TEST(Identity, DefaultWorkerIsTheServersUnlessEveryoneIsGivenAnother) {
+    EXPECT_EQ(possible(9, nullptr, {{0, 5, false, "9"}}), (std::vector{9, kDefaultWorker}));
     EXPECT_EQ(possible(9, nullptr, {{0, 0, false, "9"}}), std::vector{9});
 }
 

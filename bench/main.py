@@ -14,6 +14,7 @@ import migration
 import partitions
 import ranges
 import slow_disk
+import twins
 from context import Context
 from keys import install_keys
 from report import Report, progress
@@ -30,6 +31,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "pgbench": inserts.run_transactions,
     "slow-disk": slow_disk.run,
     "ranges": ranges.run,
+    "twins": twins.run,
     "planning": ranges.run_planning,
     "migration": migration.run,
     "migration-tables": migration.run_many_tables,

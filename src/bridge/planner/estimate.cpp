@@ -32,22 +32,8 @@ double core_present_point(void) noexcept {
     return static_cast<double>(unix_ms(to_instant(read_clock())));
 }
 
-bool core_span_to_sample(const TimeidHistogram* histogram, TimeidSpan span,
-                         TimeidSpan* out) noexcept {
-    const auto wanted = estimate::span_to_sample(to_core(histogram), to_core(span));
-    if (wanted) {
-        *out = {wanted->lower, wanted->upper};
-    }
-    return wanted.has_value();
-}
-
-double core_timed_share(const TimeidHistogram* histogram, TimeidSpan span,
-                        const TimeidSample* sample) noexcept {
-    std::optional<estimate::Sample> counted;
-    if (sample != nullptr) {
-        counted = {sample->share, to_core(sample->covered), sample->reached};
-    }
-    return estimate::timed_share(to_core(histogram), to_core(span), counted);
+double core_timed_share(const TimeidHistogram* histogram, TimeidSpan span) noexcept {
+    return estimate::timed_share(to_core(histogram), to_core(span));
 }
 
 double core_timeless_share(const TimeidHistogram* histogram, TimeidSpan span) noexcept {

@@ -17,24 +17,12 @@ typedef struct TimeidHistogram {
     double added;
 } TimeidHistogram;
 
-typedef struct TimeidSample {
-    double share;
-    TimeidSpan covered;
-    double reached;
-} TimeidSample;
-
 /* Any UUID has a point. Returns whether it is a UUIDv7. */
 CORE_API bool core_uuid_point(const unsigned char* id, double* point) CORE_NOEXCEPT;
 
 CORE_API double core_present_point(void) CORE_NOEXCEPT;
 
-/* False if no sample is needed. */
-CORE_API bool core_span_to_sample(const TimeidHistogram* histogram, TimeidSpan span,
-                                  TimeidSpan* out) CORE_NOEXCEPT;
-
-/* `sample` may be NULL. */
-CORE_API double core_timed_share(const TimeidHistogram* histogram, TimeidSpan span,
-                                 const TimeidSample* sample) CORE_NOEXCEPT;
+CORE_API double core_timed_share(const TimeidHistogram* histogram, TimeidSpan span) CORE_NOEXCEPT;
 
 CORE_API double core_timeless_share(const TimeidHistogram* histogram,
                                     TimeidSpan span) CORE_NOEXCEPT;

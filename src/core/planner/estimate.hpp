@@ -2,7 +2,6 @@
 // histogram, where an hour of a large table always falls, nor which keys have a time.
 #pragma once
 
-#include <optional>
 #include <span>
 
 namespace timeid::estimate {
@@ -21,18 +20,7 @@ struct Histogram {
     double now;
 };
 
-/// The newest UUIDv7s of a span, as far as they were counted.
-struct Sample {
-    double share;
-    Span covered;    ///< by those UUIDv7s
-    double reached;  ///< the key at which counting stopped; minus infinity if it did not
-};
-
-/// What to count where the histogram has too few UUIDv7s among its other keys.
-std::optional<Span> span_to_sample(const Histogram& histogram, Span span) noexcept;
-
-double timed_share(const Histogram& histogram, Span span,
-                   const std::optional<Sample>& sample = std::nullopt) noexcept;
+double timed_share(const Histogram& histogram, Span span) noexcept;
 
 double timeless_share(const Histogram& histogram, Span span) noexcept;
 

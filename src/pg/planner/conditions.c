@@ -26,6 +26,8 @@ is_fixed(const TimeKey *key, Node *value)
 {
 	ListCell *cell;
 
+	if (IsA(value, Const))
+		return true;
 	foreach (cell, pull_var_clause(value, PVC_INCLUDE_PLACEHOLDERS))
 	{
 		Var *column = lfirst(cell);
@@ -33,8 +35,8 @@ is_fixed(const TimeKey *key, Node *value)
 		if (!IsA(column, Var) || (Index) column->varno == key->rel->relid)
 			return false;
 	}
-	/* A bound is computed for every outer row, also one that the arm's other conditions reject. */
-	if (key->is_inside_or && contain_leaked_vars(value))
+	/* A bound is computed for every outer row, also one that the guard rejects. */
+	if (key->is_guarded && contain_leaked_vars(value))
 		return false;
 	return !contain_volatile_functions(value) && !contain_subplans(value);
 }
@@ -188,7 +190,7 @@ read_alternatives(const TimeKey *key, List *arms, KeyRange *range)
 	KeyRange *alternatives = palloc0(list_length(arms) * sizeof(KeyRange));
 	TimeKey in_arm = *key;
 
-	in_arm.is_inside_or = true;
+	in_arm.is_guarded = true;
 	for (int i = 0; i < list_length(arms); i++)
 	{
 		ListCell *cell;
@@ -234,4 +236,17 @@ implied_clauses(const TimeKey *key, const RestrictInfo *info)
 
 	read_condition(key, (Node *) info->clause, &range);
 	return range_clauses(key, &range, info);
+}
+
+bool
+has_guarded_join(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->joininfo)
+	{
+		if (!bms_overlap(lfirst_node(RestrictInfo, cell)->clause_relids, rel->relids))
+			return true;
+	}
+	return false;
 }

@@ -13,4 +13,7 @@ extern bool read_condition(const TimeKey *key, Node *condition, KeyRange *range)
 /* The range clauses that one of the query's clauses implies. */
 extern List *implied_clauses(const TimeKey *key, const RestrictInfo *info);
 
+/* Whether an outer join has a condition on its outer row alone, which a scan would run before. */
+extern bool has_guarded_join(const RelOptInfo *rel);
+
 #endif

@@ -9,9 +9,12 @@
 
 #include "catalog/pg_class.h"
 #include "nodes/supportnodes.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planmain.h"
+#include "optimizer/planner.h"
 
+#include "pg/planner/appends.h"
 #include "pg/planner/hook.h"
 #include "pg/planner/paths.h"
 #include "pg/planner/pruning.h"
@@ -22,6 +25,7 @@ PG_FUNCTION_INFO_V1(timeid_time_support);
 PG_FUNCTION_INFO_V1(timeid_created_in_support);
 
 static set_rel_pathlist_hook_type next_pathlist_hook = NULL;
+static create_upper_paths_hook_type next_upper_paths_hook = NULL;
 
 /*
  * Being asked loads this library, in time for the hooks of that same query. It also leaves a mark
@@ -67,12 +71,22 @@ before_conditions(PlannerInfo *root, RelOptInfo *rel)
 }
 
 static void
+add_partitioned_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	Path *append = append_by_time(root, rel);
+
+	if (append != NULL)
+		add_path(rel, append);
+	add_run_time_ranges(root, rel);
+}
+
+static void
 after_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *entry)
 {
 	if (is_marked(root) && entry->rtekind == RTE_RELATION && !IS_DUMMY_REL(rel))
 	{
 		if (rel->part_scheme != NULL)
-			add_run_time_ranges(root, rel);
+			add_partitioned_paths(root, rel);
 		else if (!entry->inh && entry->relkind != RELKIND_FOREIGN_TABLE &&
 				 entry->tablesample == NULL)
 			add_key_paths(root, rel);
@@ -82,10 +96,22 @@ after_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *entr
 		next_pathlist_hook(root, rel, relid, entry);
 }
 
+static void
+after_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+				  void *extra)
+{
+	if (stage == UPPERREL_ORDERED && is_marked(root))
+		add_final_append(root, input, output);
+	if (next_upper_paths_hook != NULL)
+		next_upper_paths_hook(root, stage, input, output, extra);
+}
+
 void
 install_planner_hooks(void)
 {
 	install_table_hook(before_conditions);
 	next_pathlist_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = after_paths;
+	next_upper_paths_hook = create_upper_paths_hook;
+	create_upper_paths_hook = after_upper_paths;
 }

@@ -25,6 +25,7 @@ typedef struct KeySearch
 	PlannerInfo *root;
 	RelOptInfo *rel;
 	List *keys;
+	Node *last_call; /* an OR can repeat it many times */
 } KeySearch;
 
 /* The column under any relabeling; NULL if it is anything else. */
@@ -95,10 +96,11 @@ search_keys(Node *node, KeySearch *search)
 		return search_keys((Node *) ((RestrictInfo *) node)->clause, search);
 
 	if (IsA(node, FuncExpr) && call->funcid >= FirstNormalObjectId && call->args != NIL &&
-		column_of(linitial(call->args), search->rel) != NULL)
+		column_of(linitial(call->args), search->rel) != NULL && !equal(node, search->last_call))
 	{
 		Oid support = get_func_support(call->funcid);
 
+		search->last_call = node;
 		if (has_entry_point(support, "timeid_time_support") && key_ranges_are_enabled())
 			add_key(search, linitial(call->args))->time_function = call->funcid;
 		else if (has_entry_point(support, "timeid_created_in_support"))
@@ -110,7 +112,7 @@ search_keys(Node *node, KeySearch *search)
 List *
 find_keys(PlannerInfo *root, RelOptInfo *rel, Node *where)
 {
-	KeySearch search = {root, rel, NIL};
+	KeySearch search = {root, rel, NIL, NULL};
 
 	search_keys(where, &search);
 	return search.keys;
@@ -202,6 +204,23 @@ RelOptInfo *
 parent_of(PlannerInfo *root, const RelOptInfo *rel)
 {
 	return find_base_rel(root, (int) root->append_rel_array[rel->relid]->parent_relid);
+}
+
+bool
+has_ranges_of(const RelOptInfo *table, AttrNumber column, Oid type)
+{
+	Var *first = linitial(table->partexprs[0]);
+
+	return table->part_scheme->strategy == PARTITION_STRATEGY_RANGE &&
+		   table->part_scheme->partopfamily[0] == btree_family(type) && IsA(first, Var) &&
+		   first->varattno == column;
+}
+
+/* It shares its expressions with the original. */
+RestrictInfo *
+copy_restrictinfo(const RestrictInfo *info)
+{
+	return memcpy(palloc(sizeof(RestrictInfo)), info, sizeof(RestrictInfo));
 }
 
 Oid

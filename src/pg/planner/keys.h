@@ -14,7 +14,7 @@ typedef struct TimeKey
 	Expr *column;            /* as that type */
 	Oid time_function;       /* extract_timestamp(), if it was seen and key ranges are on */
 	Oid created_in_function; /* id_created_in(), if it was seen */
-	bool is_inside_or;       /* while the arms of an OR are read */
+	bool is_guarded;         /* another condition may keep a row from the one that is read */
 } TimeKey;
 
 /* `where` is an expression, or a list of expressions or RestrictInfos. */
@@ -42,6 +42,11 @@ extern Relation open_key_table(const TimeKey *key);
 
 /* Of a partition, or of an arm of a UNION ALL. */
 extern RelOptInfo *parent_of(PlannerInfo *root, const RelOptInfo *rel);
+
+/* Whether a table is partitioned by ranges of that column first, in its usual order. */
+extern bool has_ranges_of(const RelOptInfo *table, AttrNumber column, Oid type);
+
+extern RestrictInfo *copy_restrictinfo(const RestrictInfo *info);
 
 extern Oid btree_family(Oid type);
 

@@ -9,6 +9,8 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
 
+#include "pg/planner/appends.h"
+#include "pg/planner/filters.h"
 #include "pg/planner/order.h"
 #include "pg/planner/scans.h"
 #include "pg/support/compat_planner.h"
@@ -55,21 +57,25 @@ find_sort_column(const TimeKey *key, bool (*matches)(const TimeKey *, Node *))
 }
 
 static bool
-checks_time(const TimeKey *key, const TupleConstr *constraints)
+checks_time(const TimeKey *key, const char *stored_check)
 {
-	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
-	{
-		Node *check;
-		ListCell *cell;
+	/* Each partition has the same, and reading it would be a tenth of the planning. */
+	static char last_found[1024];
+	static AttrNumber last_column = InvalidAttrNumber;
+	Node *check;
+	ListCell *cell;
 
-		if (!constraints->check[i].ccvalid)
-			continue;
-		check = stringToNode(constraints->check[i].ccbin);
-		ChangeVarNodes(check, 1, (int) key->rel->relid, 0);
-		foreach (cell, make_ands_implicit((Expr *) check))
+	if (key->attnum == last_column && strcmp(stored_check, last_found) == 0)
+		return true;
+	check = stringToNode(stored_check);
+	ChangeVarNodes(check, 1, (int) key->rel->relid, 0);
+	foreach (cell, make_ands_implicit((Expr *) check))
+	{
+		if (requires_time(key, lfirst(cell)))
 		{
-			if (requires_time(key, lfirst(cell)))
-				return true;
+			strlcpy(last_found, stored_check, sizeof(last_found));
+			last_column = key->attnum;
+			return true;
 		}
 	}
 	return false;
@@ -80,7 +86,8 @@ static bool
 sorts_like_its_time(const TimeKey *key, const KeyRange *range, bool *never_null)
 {
 	Relation table;
-	bool sorts_alike;
+	const TupleConstr *rules;
+	bool sorts_alike = key->type == INT8OID;
 
 	*never_null = range->has_time;
 	if (range->has_time)
@@ -88,7 +95,9 @@ sorts_like_its_time(const TimeKey *key, const KeyRange *range, bool *never_null)
 
 	table = open_key_table(key);
 	*never_null = is_never_null(RelationGetDescr(table), key->attnum - 1);
-	sorts_alike = key->type == INT8OID || checks_time(key, RelationGetDescr(table)->constr);
+	rules = RelationGetDescr(table)->constr;
+	for (int i = 0; !sorts_alike && rules != NULL && i < rules->num_check; i++)
+		sorts_alike = rules->check[i].ccvalid && checks_time(key, rules->check[i].ccbin);
 	table_close(table, NoLock);
 	return sorts_alike;
 }
@@ -136,10 +145,24 @@ time_pathkeys(const TimeOrder *order, const IndexOptInfo *index, ScanDirection d
 	if (pathkeys == NIL)
 		return NIL;
 
-	pathkeys =
-		list_concat_unique_ptr(pathkeys, pathkeys_with(order, index, order->by_key, direction));
+	if (order->by_key.pathkey != NULL)
+		pathkeys =
+			list_concat_unique_ptr(pathkeys, pathkeys_with(order, index, order->by_key, direction));
 	pathkeys = truncate_useless_pathkeys(order->key->root, order->key->rel, pathkeys);
 	return list_member_ptr(pathkeys, order->by_time.pathkey) ? pathkeys : NIL;
+}
+
+static List *
+pathkeys_either_way(const TimeOrder *order, const IndexOptInfo *index, ScanDirection *direction)
+{
+	int place = place_in_index(order->key, index);
+
+	if (place < 0)
+		return NIL;
+	*direction = is_descending(order->by_time.pathkey) == index->reverse_sort[place]
+					 ? ForwardScanDirection
+					 : BackwardScanDirection;
+	return time_pathkeys(order, index, *direction);
 }
 
 static IndexPath *
@@ -180,18 +203,10 @@ ordered_scans(const TimeOrder *order, List *restrictions)
 	foreach (cell, order->key->rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
-		ScanDirection direction = ForwardScanDirection;
-		List *pathkeys;
+		ScanDirection direction;
+		List *pathkeys = pathkeys_either_way(order, index, &direction);
 		IndexPath *scan;
 
-		if (place_in_index(order->key, index) < 0)
-			continue;
-		pathkeys = time_pathkeys(order, index, direction);
-		if (pathkeys == NIL)
-		{
-			direction = BackwardScanDirection;
-			pathkeys = time_pathkeys(order, index, direction);
-		}
 		if (pathkeys == NIL)
 			continue;
 		scan = ordered_scan(order->key, index, restrictions, pathkeys, direction);
@@ -263,17 +278,24 @@ charge_for_unwanted_keys(const TimeKey *key, IndexPath *scan, RangeShares shares
 	}
 }
 
-void
+static bool
+find_time_order(const TimeKey *key, const KeyRange *range, TimeOrder *order)
+{
+	*order = (TimeOrder){key, find_sort_column(key, is_time), find_sort_column(key, is_key), false};
+	return order->by_time.pathkey != NULL && bms_is_empty(key->rel->lateral_relids) &&
+		   sorts_like_its_time(key, range, &order->is_never_null);
+}
+
+bool
 add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range, RangeShares shares)
 {
-	TimeOrder order = {key, find_sort_column(key, is_time), find_sort_column(key, is_key), false};
+	TimeOrder order;
 	List *scans;
 	Selectivity least;
 	ListCell *cell;
 
-	if (order.by_time.pathkey == NULL || !bms_is_empty(key->rel->lateral_relids) ||
-		!sorts_like_its_time(key, range, &order.is_never_null))
-		return;
+	if (!find_time_order(key, range, &order) || (!range->has_time && may_merge_negative_keys(key)))
+		return false;
 
 	/*
 	 * Under a LIMIT the planner likes to filter the primary key, as its rows lie in order, though
@@ -289,6 +311,18 @@ add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range,
 		if (scan->indexselectivity > least * ESTIMATE_NOISE)
 			continue;
 		charge_for_unwanted_keys(key, scan, shares);
-		add_path(key->rel, &scan->path);
+		add_path(key->rel, with_time_filters(key, range, &scan->path));
 	}
+	return scans != NIL;
+}
+
+List *
+order_by_time(const TimeKey *key, const KeyRange *range, const IndexOptInfo *index,
+			  ScanDirection *direction)
+{
+	TimeOrder order;
+
+	if (!find_time_order(key, range, &order))
+		return NIL;
+	return pathkeys_either_way(&order, index, direction);
 }

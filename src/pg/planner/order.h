@@ -5,7 +5,11 @@
 #include "pg/planner/statistics.h"
 
 /* `restrictions` are the table's with the clauses of `range`, which has those shares. */
-extern void add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range,
+extern bool add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range,
 							  RangeShares shares);
+
+/* What the query can use of the index's order, read in `direction`. NIL without the time. */
+extern List *order_by_time(const TimeKey *key, const KeyRange *range, const IndexOptInfo *index,
+						   ScanDirection *direction);
 
 #endif

@@ -3,6 +3,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
@@ -10,8 +11,10 @@
 
 #include "pg/planner/conditions.h"
 #include "pg/planner/estimates.h"
+#include "pg/planner/filters.h"
 #include "pg/planner/order.h"
 #include "pg/planner/paths.h"
+#include "pg/planner/pruning.h"
 #include "pg/planner/scans.h"
 
 /* Each arm of an OR becomes a scan, whose start the planner takes to be free. */
@@ -21,6 +24,7 @@ typedef struct KeyPlanning
 {
 	const TimeKey *key;
 	const KeyStatistics *statistics;
+	bool is_for_join;
 	bool has_ranges; /* whether any clause has been added */
 } KeyPlanning;
 
@@ -38,15 +42,15 @@ static Conjunction with_range(KeyPlanning *planning, List *clauses);
 static RestrictInfo *
 with_ranges_in_arms(KeyPlanning *planning, RestrictInfo *either)
 {
-	RestrictInfo *copy = makeNode(RestrictInfo);
+	RestrictInfo *copy;
 	TimeKey key = *planning->key;
-	KeyPlanning in_arms = {&key, planning->statistics, false};
+	KeyPlanning in_arms = {&key, planning->statistics, planning->is_for_join, false};
 	List *arms = NIL;
 	ListCell *cell;
 
 	if (list_length(((BoolExpr *) either->orclause)->args) > MAX_ARMS)
 		return either;
-	key.is_inside_or = true;
+	key.is_guarded = true;
 	foreach (cell, ((BoolExpr *) either->orclause)->args)
 	{
 		List *arm = is_andclause(lfirst(cell)) ? ((BoolExpr *) lfirst(cell))->args
@@ -58,7 +62,7 @@ with_ranges_in_arms(KeyPlanning *planning, RestrictInfo *either)
 	/* Its arms may have new estimates. */
 	if (bms_equal(either->clause_relids, planning->key->rel->relids))
 		either->norm_selec = -1;
-	*copy = *either;
+	copy = copy_restrictinfo(either);
 	copy->orclause = make_orclause(arms);
 	return copy;
 }
@@ -91,6 +95,10 @@ with_range(KeyPlanning *planning, List *clauses)
 	}
 	if (!result.range.has_time && !around_alternatives.has_time)
 		return result;
+	/* Or the join's filter would meet negative keys that another condition was to keep from it. */
+	if (planning->is_for_join)
+		exclude_negative_keys(key,
+							  around_alternatives.has_time ? &around_alternatives : &result.range);
 
 	added = estimated_range_clauses(key, planning->statistics, &result.range, linitial(clauses),
 									&result.shares);
@@ -117,19 +125,20 @@ static List *
 joins_with_ranges(KeyPlanning *planning)
 {
 	TimeKey key = *planning->key;
+	KeyPlanning in_joins = {&key, planning->statistics, true, false};
 	List *joins = list_copy(key.rel->joininfo);
 	List *with_ranges = NIL;
-	bool had_ranges = planning->has_ranges;
 	Selectivity timeless = -1; /* in the narrowest range */
 	ListCell *cell;
 
+	key.is_guarded = has_guarded_join(key.rel);
 	if (key.rel->has_eclass_joins)
 		joins = list_concat(
 			joins, generate_implied_equalities_for_column(key.root, key.rel, is_time_member, &key,
 														  key.rel->lateral_referencers));
 	foreach (cell, joins)
 	{
-		Conjunction join = with_range(planning, list_make1(lfirst(cell)));
+		Conjunction join = with_range(&in_joins, list_make1(lfirst(cell)));
 
 		/* The planner makes an equality again for each join that needs it. */
 		if (foreach_current_index(cell) >= list_length(key.rel->joininfo))
@@ -141,15 +150,13 @@ joins_with_ranges(KeyPlanning *planning)
 
 	/* Nearly all random UUIDs lie above any time, and a join clause caches no estimate. */
 	if (timeless > DEFAULT_INEQ_SEL)
-	{
-		planning->has_ranges = had_ranges;
 		return key.rel->joininfo;
-	}
+	planning->has_ranges |= in_joins.has_ranges;
 	return with_ranges;
 }
 
 static void
-add_range_paths(const TimeKey *key, ScanClauses clauses)
+add_range_paths(const TimeKey *key, ScanClauses clauses, const KeyRange *range)
 {
 	List *indexes = NIL;
 	IndexScans scans;
@@ -163,9 +170,9 @@ add_range_paths(const TimeKey *key, ScanClauses clauses)
 	}
 	scans = make_index_scans(key->root, key->rel, indexes, clauses, false);
 	foreach (cell, scans.paths)
-		add_path(key->rel, lfirst(cell));
+		add_path(key->rel, with_time_filters(key, range, lfirst(cell)));
 	foreach (cell, scans.partial_paths)
-		add_partial_path(key->rel, lfirst(cell));
+		add_partial_path(key->rel, with_time_filters(key, range, lfirst(cell)));
 }
 
 static bool
@@ -181,23 +188,73 @@ has_expression_index(const RelOptInfo *rel)
 	return false;
 }
 
-static void
-add_paths_for_key(const TimeKey *key)
+/* Then no scan of the range could beat the ordered one, and planning it would cost a page a tenth.
+ */
+static bool
+is_plain_page(const TimeKey *key, ScanClauses clauses)
 {
-	KeyPlanning planning = {key, load_statistics(key), false};
-	Conjunction restrictions = with_range(&planning, key->rel->baserestrictinfo);
+	ListCell *cell;
+
+	foreach (cell, clauses.restrictions)
+	{
+		if (restriction_is_or_clause(lfirst(cell)))
+			return false;
+	}
+	return key->root->limit_tuples > 0 && clauses.joins == NIL &&
+		   list_length(key->rel->indexlist) == 1;
+}
+
+/* The restrictions as they bear on this partition. False if it can have no row that passes. */
+static bool
+prune_restrictions(const TimeKey *key, List **restrictions)
+{
+	ListCell *cell;
+
+	*restrictions = list_copy(key->rel->baserestrictinfo);
+	foreach (cell, *restrictions)
+	{
+		if (restriction_is_or_clause(lfirst(cell)) &&
+			(lfirst(cell) = prune_arms(key, lfirst(cell))) == NULL)
+			return false;
+	}
+	return true;
+}
+
+static void
+adopt_estimates(const TimeKey *key, List *pruned)
+{
+	ListCell *own;
+	ListCell *cell;
+
+	forboth (own, key->rel->baserestrictinfo, cell, pruned)
+	{
+		if (lfirst(own) != lfirst(cell))
+			lfirst_node(RestrictInfo, own)->norm_selec =
+				clause_selectivity(key->root, lfirst(cell), 0, JOIN_INNER, NULL);
+	}
+}
+
+static void
+add_paths_for_key(const TimeKey *key, List *pruned)
+{
+	bool has_conditions = pruned != NIL || key->rel->joininfo != NIL || key->rel->has_eclass_joins;
+	KeyPlanning planning = {key, has_conditions ? load_statistics(key) : NULL, false, false};
+	Conjunction restrictions = with_range(&planning, pruned);
 	ScanClauses clauses = {restrictions.clauses, joins_with_ranges(&planning)};
+	bool is_ordered;
 
 	if (planning.has_ranges || restrictions.range.has_time)
 	{
+		adopt_estimates(key, pruned);
 		update_rows(key->root, key->rel);
 		/* The user's own index competes with the same estimates. */
 		if (has_expression_index(key->rel))
 			create_index_paths(key->root, key->rel);
 	}
-	if (planning.has_ranges)
-		add_range_paths(key, clauses);
-	add_ordered_paths(key, restrictions.clauses, &restrictions.range, restrictions.shares);
+	is_ordered =
+		add_ordered_paths(key, restrictions.clauses, &restrictions.range, restrictions.shares);
+	if (planning.has_ranges && !(is_ordered && is_plain_page(key, clauses)))
+		add_range_paths(key, clauses, &restrictions.range);
 }
 
 void
@@ -212,5 +269,14 @@ add_key_paths(PlannerInfo *root, RelOptInfo *rel)
 			return;
 	}
 	foreach (cell, find_relation_keys(root, rel))
-		add_paths_for_key(lfirst(cell));
+	{
+		List *pruned;
+
+		if (!prune_restrictions(lfirst(cell), &pruned))
+		{
+			mark_dummy_rel(rel);
+			return;
+		}
+		add_paths_for_key(lfirst(cell), pruned);
+	}
 }

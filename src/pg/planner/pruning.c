@@ -6,9 +6,11 @@
 
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "parser/parsetree.h"
+#include "partitioning/partbounds.h"
 
 #include "pg/planner/conditions.h"
 #include "pg/planner/pruning.h"
@@ -177,6 +179,7 @@ add_run_time_ranges(PlannerInfo *root, RelOptInfo *rel)
 	foreach (key, find_relation_keys(root, rel))
 	{
 		rel->baserestrictinfo = with_run_time_ranges(lfirst(key), rel->baserestrictinfo);
+		((TimeKey *) lfirst(key))->is_guarded = has_guarded_join(rel);
 		foreach (cell, rel->ppilist)
 		{
 			ParamPathInfo *join = lfirst(cell);
@@ -184,4 +187,79 @@ add_run_time_ranges(PlannerInfo *root, RelOptInfo *rel)
 			join->ppi_clauses = with_run_time_ranges(lfirst(key), join->ppi_clauses);
 		}
 	}
+}
+
+/* Whether one of `values` lies beyond the partition bound at `place`: above it if `side` is 1. */
+static bool
+is_beyond(const RelOptInfo *parent, int place, int side, List *values)
+{
+	ListCell *cell;
+
+	foreach (cell, parent->boundinfo->kind[place][0] == PARTITION_RANGE_DATUM_VALUE ? values : NIL)
+	{
+		Const *value = lfirst(cell);
+
+		if (IsA(value, Const) && !value->constisnull &&
+			side * DatumGetInt32(FunctionCall2(&parent->part_scheme->partsupfunc[0],
+											   value->constvalue,
+											   parent->boundinfo->datums[place][0])) >
+				0)
+			return true;
+	}
+	return false;
+}
+
+/* Where the partition's upper bound is among its parent's; 0 if it has none on the key. */
+static int
+place_of_upper_bound(const TimeKey *key, const RelOptInfo *parent)
+{
+	const AppendRelInfo *link = key->root->append_rel_array[key->rel->relid];
+
+	if (!has_ranges_of(parent, link->parent_colnos[key->attnum - 1], key->type))
+		return 0;
+	for (int place = 1; place < parent->boundinfo->ndatums; place++)
+	{
+		int number = parent->boundinfo->indexes[place];
+
+		if (number >= 0 && parent->part_rels[number] == key->rel)
+			return place;
+	}
+	return 0;
+}
+
+RestrictInfo *
+prune_arms(const TimeKey *key, RestrictInfo *either)
+{
+	RelOptInfo *parent =
+		key->rel->reloptkind != RELOPT_BASEREL ? parent_of(key->root, key->rel) : NULL;
+	int place =
+		parent != NULL && parent->part_scheme != NULL ? place_of_upper_bound(key, parent) : 0;
+	RestrictInfo *pruned;
+	List *arms = NIL;
+	List *arms_with_infos = NIL;
+	ListCell *arm;
+	ListCell *arm_with_infos;
+
+	if (place == 0)
+		return either;
+	forboth (arm, ((BoolExpr *) either->clause)->args, arm_with_infos,
+			 ((BoolExpr *) either->orclause)->args)
+	{
+		KeyRange range = {0};
+		ListCell *cell;
+
+		foreach (cell, make_ands_implicit(lfirst(arm)))
+			read_condition(key, lfirst(cell), &range);
+		if (is_beyond(parent, place, 1, range.lower) ||
+			is_beyond(parent, place - 1, -1, range.upper))
+			continue;
+		arms = lappend(arms, lfirst(arm));
+		arms_with_infos = lappend(arms_with_infos, lfirst(arm_with_infos));
+	}
+	if (arms == NIL)
+		return NULL;
+	pruned = copy_restrictinfo(either);
+	pruned->clause = make_orclause(arms);
+	pruned->orclause = make_orclause(arms_with_infos);
+	return pruned;
 }

@@ -279,6 +279,14 @@ narrow_by_either(const TimeKey *key, KeyRange *range, const KeyRange *alternativ
 }
 
 void
+exclude_negative_keys(const TimeKey *key, KeyRange *range)
+{
+	if (key->type == INT8OID && range->lower == NIL && range->upper != NIL)
+		range->lower = list_make1(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+											Int64GetDatum(0), false, FLOAT8PASSBYVAL));
+}
+
+void
 intersect_ranges(KeyRange *range, const KeyRange *other)
 {
 	range->lower = list_concat(range->lower, other->lower);

@@ -38,6 +38,9 @@ extern bool narrow_by_tstzrange(const TimeKey *key, KeyRange *range, Expr *times
 extern void narrow_by_either(const TimeKey *key, KeyRange *range, const KeyRange *alternatives,
 							 int count);
 
+/* Gives a bigint's range a lower bound, if it has only an upper one. */
+extern void exclude_negative_keys(const TimeKey *key, KeyRange *range);
+
 extern void intersect_ranges(KeyRange *range, const KeyRange *other);
 
 /* RestrictInfos that compare the key with each bound, and stand where `origin` does. */

@@ -86,6 +86,20 @@ make_implied_restrictinfo(PlannerInfo *root, Expr *comparison, const RestrictInf
 	return info;
 }
 
+Path *
+make_append_path(PlannerInfo *root, RelOptInfo *rel, List *scans, List *pathkeys)
+{
+#if PG_VERSION_NUM >= 190000
+	return (Path *) create_append_path(root, rel, (AppendPathInput){.subpaths = scans}, pathkeys,
+									   NULL, 0, false, -1);
+#elif PG_VERSION_NUM >= 140000
+	return (Path *) create_append_path(root, rel, scans, NIL, pathkeys, NULL, 0, false, -1);
+#else
+	return (Path *) create_append_path(root, rel, scans, NIL, pathkeys, NULL, 0, false,
+									   list_make1(rel->partitioned_child_rels), -1);
+#endif
+}
+
 List *
 equivalence_members(EquivalenceClass *class, const RelOptInfo *rel)
 {

@@ -16,6 +16,12 @@
 #define TIMESTAMPTZ_AT_TIME_ZONE F_TIMESTAMPTZ_ZONE
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define is_descending(pathkey) ((pathkey)->pk_cmptype == COMPARE_GT)
+#else
+#define is_descending(pathkey) ((pathkey)->pk_strategy == BTGreaterStrategyNumber)
+#endif
+
 /* Has the planner call `hook` for each table, before it deals out the query's conditions. */
 typedef void (*TableHook)(PlannerInfo *root, RelOptInfo *rel);
 extern void install_table_hook(TableHook hook);
@@ -23,6 +29,9 @@ extern void install_table_hook(TableHook hook);
 /* As if the user had written the comparison beside `origin`. */
 extern RestrictInfo *make_implied_restrictinfo(PlannerInfo *root, Expr *comparison,
 											   const RestrictInfo *origin);
+
+/* Of a partitioned table, with no parameters and no workers. */
+extern Path *make_append_path(PlannerInfo *root, RelOptInfo *rel, List *scans, List *pathkeys);
 
 /* Includes those of `rel`, also if it is a partition. */
 extern List *equivalence_members(EquivalenceClass *class, const RelOptInfo *rel);

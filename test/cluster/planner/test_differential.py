@@ -1,7 +1,9 @@
 """Generated queries give the same rows with key ranges on and off, for no more work."""
 
 import random
+from contextlib import suppress
 
+import psycopg
 import pytest
 
 from plans import KINDS, create_log, explain, on_and_off, work
@@ -89,9 +91,16 @@ def random_condition(rng, aliases, depth=0):
     )
 
 
-@pytest.mark.parametrize("partitioned", [False, True], ids=["plain", "partitioned"])
-def test_rows_are_the_same_with_key_ranges_on_and_off(db, type, partitioned):
-    kind, rng = KINDS[type], random.Random(f"{MAJOR} {type} {partitioned}")
+def rows_or_none(db, query):
+    """None where it asked for the time of a negative key."""
+    with suppress(psycopg.errors.NumericValueOutOfRange):
+        return db.execute(query, prepare=False).fetchall()
+
+
+@pytest.mark.parametrize("shape", ["plain", "partitioned", "with a default partition"])
+def test_rows_are_those_of_key_ranges_off_and_of_a_real_column(db, type, shape):
+    kind, rng = KINDS[type], random.Random(f"{MAJOR} {type} {shape}")
+    partitioned = shape != "plain"
     db.execute(
         f"""CREATE DOMAIN key AS {type};
             CREATE TABLE t (id {"key" if rng.random() < 0.5 else type} UNIQUE, n serial)
@@ -113,7 +122,23 @@ def test_rows_are_the_same_with_key_ranges_on_and_off(db, type, partitioned):
             "INSERT INTO t SELECT overlay(id::text PLACING v FROM 15)::uuid"
             " FROM t, unnest('{4, 8}'::text[]) v WHERE n % 3 = 0"
         )
-    db.execute("SET enable_seqscan = off; SET jit = off")
+    if shape == "partitioned":
+        db.execute(
+            f"""ALTER TABLE t DETACH PARTITION rest;
+                CREATE TABLE early PARTITION OF t
+                    FOR VALUES FROM (MINVALUE) TO ({kind}_min('2025-11-02 04:00'));
+                CREATE TABLE late PARTITION OF t
+                    FOR VALUES FROM ({kind}_min('2025-11-02 07:00')) TO (MAXVALUE);
+                INSERT INTO t SELECT * FROM rest WHERE id IS NOT NULL"""
+        )
+    db.execute("CREATE TABLE twin AS TABLE v; SET enable_seqscan = off; SET jit = off")
+    # Each query leaves this row out, but by a condition that no index knows.
+    if type == "bigint":
+        db.execute(
+            """INSERT INTO t VALUES (-1, -1);
+               CREATE OR REPLACE VIEW v AS
+                   SELECT *, extract_timestamp(id) AS created_at FROM t WHERE n >= 0"""
+        )
 
     found = 0
     for _ in range(400):
@@ -137,8 +162,9 @@ def test_rows_are_the_same_with_key_ranges_on_and_off(db, type, partitioned):
                 f"SELECT max(id::text), count(id) FROM v a WHERE id IS NOT NULL AND {one}",
             ]
         )
-        on, off = on_and_off(db, lambda: db.execute(query, prepare=False).fetchall())
-        assert on == off, query
+        on, off = on_and_off(db, lambda: rows_or_none(db, query))
+        assert on == off or off is None, query
+        assert on in (None, rows_or_none(db, query.replace(" v ", " twin "))), query
         found += bool(on)
     assert found > 200
 

@@ -68,7 +68,8 @@ def test_table_of_mostly_random_keys(db, random_share):
     ):
         query = f"SELECT * FROM v WHERE {condition}"
         plan = explain(db, query)
-        assert 1 / 3 <= plan["Plan Rows"] / plan["Actual Rows"] <= 3, condition
+        # The histogram cannot tell more finely than one of its 100 buckets.
+        assert abs(plan["Plan Rows"] - plan["Actual Rows"]) <= 2 * 3000, condition
         on, off = on_and_off(db, lambda: work(explain(db, f"{query} {LATEST}")))
         assert on.buffers <= off.buffers, condition
     bounded = "SELECT * FROM v WHERE created_at BETWEEN '2025-01-10 23:00Z' AND now()"

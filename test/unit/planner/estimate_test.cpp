@@ -23,7 +23,6 @@ TEST(Estimate, InterpolatesWithinABucket) {
     EXPECT_DOUBLE_EQ(timed_share(histogram, {160, 105}), 0);
     EXPECT_DOUBLE_EQ(timed_share(histogram, {-kAll, kAll}), 1);
     EXPECT_DOUBLE_EQ(timeless_share(histogram, {-kAll, kAll}), 0);
-    EXPECT_FALSE(span_to_sample(histogram, {105, 106}));
 }
 
 TEST(Estimate, SpreadsNewRowsUpToThePresent) {
@@ -37,19 +36,7 @@ TEST(Estimate, TellsRandomKeysFromTimedOnes) {
     EXPECT_NEAR(timeless_share(kMixed, {7000, kAll}), 1, 1e-6);
     EXPECT_NEAR(timeless_share(kMixed, {7000, 9000}), 0, 1e-6);
     EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}), 0.025);
-}
-
-TEST(Estimate, SamplesUpToADayAfterThePresent) {
-    EXPECT_EQ(span_to_sample(kMixed, {7000, 8000})->upper, 8000);
-    EXPECT_EQ(span_to_sample(kMixed, {7000, kAll})->upper, 9000 + 86'400'000);
-    EXPECT_FALSE(span_to_sample({kTimed, kRandom, 0, 9000}, {0, 200}));
-}
-
-TEST(Estimate, ExtendsASampleAsFarAsTheHistogramAllows) {
-    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}, Sample{0.001, {8900, 8999}, -kAll}), 0.001);
-    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}, Sample{0.001, {8900, 8999}, 8000}), 0.001);
-    EXPECT_DOUBLE_EQ(timed_share(kMixed, {7000, kAll}, Sample{0.001, {8900, 8999}, 8900}), 0.02);
-    EXPECT_DOUBLE_EQ(timed_share(kMixed, {-kAll, kAll}, Sample{0.01, {8900, 8999}, 8900}), 0.1);
+    EXPECT_DOUBLE_EQ(timed_share(kMixed, {-kAll, 5000}), 0.05);
 }
 
 }  // namespace timeid::estimate

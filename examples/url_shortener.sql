@@ -2,12 +2,16 @@
 CREATE EXTENSION IF NOT EXISTS timeid SCHEMA public;
 CREATE SCHEMA shortener;
 
+-- Every region needs the same key.
 CREATE TABLE shortener.secret AS SELECT decode(random_token(), 'hex') AS key;
 
 CREATE TABLE shortener.links (
     id bigint PRIMARY KEY DEFAULT snowflake_next(),
-    -- Seven characters cannot hold a Snowflake, but they hold 3.5 trillion of these.
-    counter bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    -- Seven characters cannot hold a Snowflake. They hold its region and worker, which keep servers
+    -- apart, and a count of up to 429 million for each server.
+    count bigint GENERATED ALWAYS AS IDENTITY,
+    counter bigint UNIQUE GENERATED ALWAYS AS (
+        count * 8192 + extract_region_id(id) * 1024 + extract_worker_id(id)) STORED,
     url text NOT NULL
 );
 

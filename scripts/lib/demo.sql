@@ -4,12 +4,10 @@
 \set ECHO queries
 CREATE EXTENSION timeid;
 CREATE TABLE events (id uuid PRIMARY KEY DEFAULT uuidv7(), payload jsonb);
-CREATE TABLE links (id bigint PRIMARY KEY DEFAULT snowflake_next(),
-                    code text COLLATE "C" GENERATED ALWAYS AS (base62_encode(id, 11)) STORED,
-                    url text);
+CREATE TABLE links (id bigint PRIMARY KEY DEFAULT snowflake_next(), url text);
 INSERT INTO links (url) VALUES ('https://example.com')
-  RETURNING id, code, extract_timestamp(id), extract_region_id(id), extract_worker_id(id),
-            extract_sequence(id);
+  RETURNING id, base62_encode(id, 11) AS code, extract_timestamp(id), extract_region_id(id),
+            extract_worker_id(id), extract_sequence(id);
 \set ECHO none
 
 SELECT :SERVER_VERSION_NUM >= 180000 AS has_built_in \gset
@@ -43,5 +41,6 @@ FROM (VALUES
 \set ECHO queries
 SELECT id, base62_encode_uuid(id) AS code, extract_timestamp(id) FROM events
   ORDER BY id DESC LIMIT 3;
-SELECT id, code, extract_timestamp(id), extract_worker_id(id), extract_sequence(id) FROM links
+SELECT id, base62_encode(id, 11) AS code, extract_timestamp(id), extract_worker_id(id),
+       extract_sequence(id) FROM links
   ORDER BY id DESC LIMIT 3;

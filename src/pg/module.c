@@ -17,9 +17,13 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
-	static const Segment *const segments[] = {&generator_segment, &reservations_segment,
-											  &renewals_segment,  &horizon_segment,
-											  &origin_segment,    NULL};
+	static const Segment *const segments[] = {&layout_segment,
+											  &generator_segment,
+											  &reservations_segment,
+											  &renewals_segment,
+											  &horizon_segment,
+											  &origin_segment,
+											  NULL};
 
 	define_settings();
 	reserve_segments(segments);

@@ -44,14 +44,10 @@ def release(request):
 
 
 @pytest.fixture
-def old_library(release):
-    if not any((SANDBOX / release).rglob("timeid.so")):
-        pytest.skip(f"the library of {release} does not build for this PostgreSQL")
-
-
-@pytest.fixture
 def server(template, install, release):
     """Has the release's files, and no extension yet."""
+    if not (SANDBOX / release).exists():
+        pytest.skip(f"{release} does not build for this PostgreSQL")
     install(release)
     server = Server(BINDIR, fake_clock=True).copy_data(template)
     yield server.configure({"fsync": "off", "timeid.worker_id": 1}).start()

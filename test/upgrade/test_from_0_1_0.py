@@ -1,12 +1,10 @@
 """What only the update from 0.1.0 does: it moves the state into a schema, and guards it anew."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from migration_trial import Trial
-from server import wait_until
 from statements import ACQUIRE, GUARDED, UPDATE
 from support import fails, next_id
 
@@ -40,25 +38,23 @@ def test_what_default_privileges_opened_is_closed_with_a_warning(server, install
             web.execute(f"SELECT {call}")
 
 
-def test_new_library_serves_the_old_sql_and_carries_on_through_the_update(server, install, update):
+def test_new_library_issues_nothing_until_the_update(server, install, update):
+    first = server.value("SELECT snowflake_next()")
     install("new")
-    with server.connect(user="app") as app, server.connect() as admin:
+    with server.connect(user="app") as app:
         # Not ours, and so neither used nor adopted.
         app.execute("CREATE SCHEMA _timeid; CREATE SEQUENCE _timeid.snowflake_fence")
-        first = next_id(app)
-        assert admin.value(ACQUIRE) == 1023
-        assert not app.value("SELECT is_called FROM _timeid.snowflake_fence")
-        with fails("42501"):
-            app.execute(ACQUIRE)
+        with fails("55000", UPDATE):
+            next_id(app)
         with fails("42P06", "not empty"):
             update()
 
         app.execute("DROP SEQUENCE _timeid.snowflake_fence")
         update()
-        assert next_id(app) > first and admin.value(ACQUIRE) == 1022
+        assert next_id(app) > first
 
 
-def test_old_library_gets_errors_after_the_update_and_opens_nothing(server, old_library, update):
+def test_old_library_gets_errors_after_the_update_and_opens_nothing(server, update):
     old = server.connect(user="app")
     next_id(old)
     update()
@@ -68,36 +64,7 @@ def test_old_library_gets_errors_after_the_update_and_opens_nothing(server, old_
     assert old.value("SELECT is_uuidv7(gen_random_uuid_v7())")
 
 
-@pytest.mark.parametrize("call", [*GUARDED[2:], "snowflake_next()"])
-def test_statement_that_spans_the_update_in_the_old_library_does_not_crash(
-    server, old_library, update, call
-):
-    server.execute(
-        """CREATE TABLE gate (); INSERT INTO gate DEFAULT VALUES;
-           CREATE FUNCTION pass() RETURNS bigint LANGUAGE plpgsql
-               AS 'BEGIN RETURN (SELECT count(*) FROM gate); END'"""
-    )
-    with ThreadPoolExecutor() as pool, server.connect() as keeper:
-        with keeper.transaction():
-            keeper.execute("LOCK gate")
-            result = pool.submit(server.execute, f"SELECT pass(), {call}")
-            waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
-            wait_until(lambda: server.value(waiting), "the statement has begun")
-            update()
-        assert result.exception().sqlstate in ("55000", "42809")
-
-
-def test_update_waits_for_a_statement_that_is_about_to_release_a_lease(server, old_library, update):
-    with ThreadPoolExecutor() as pool, server.connect() as old:
-        next_id(old)
-        result = pool.submit(old.rows, f"SELECT pg_sleep(1.5), {GUARDED[-1]}")
-        sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-        wait_until(lambda: server.value(sleeping), "the statement has begun")
-        update()
-        assert result.result() == [("", False)]
-
-
-def test_migration_trial_finds_the_link_that_the_old_engine_loses(server, old_library, update):
+def test_migration_trial_finds_the_link_that_the_old_engine_loses(server, update):
     assert any(
         re.match(r"c\d differs", found) for found in Trial(server, "postgres", 1, True).run()
     )

@@ -29,7 +29,7 @@ def test_administrator_who_revoked_the_internal_routines_is_told(server, install
     assert warnings == ["Repeat your GRANT and REVOKE commands for them."]
 
 
-def test_old_library_holds_the_horizon_and_shares_the_fence(server, old_library, update):
+def test_old_library_holds_the_horizon_and_shares_the_fence(server, update):
     old = server.connect(user="app")
     old.execute("SELECT snowflake_next()")
     update()
@@ -38,22 +38,3 @@ def test_old_library_holds_the_horizon_and_shares_the_fence(server, old_library,
         assert server.value("SELECT snowflake_next()") > held
         assert server.value("SELECT snowflake_horizon()") <= held
     assert server.value("SELECT snowflake_horizon()") > held
-
-
-def test_time_filters_work_with_either_library_and_either_sql(server, old_library, install, update):
-    def days(connection):
-        connection.execute("SET enable_seqscan = off")
-        ranged = "SELECT count(*) FROM t WHERE extract_timestamp(id) >= '2025-01-09'"
-        assert "Index Cond" in "".join(connection.column("EXPLAIN " + ranged))
-        dated = "SELECT count(*) FROM t WHERE extract_timestamp(id)::date >= '2025-01-08'"
-        return connection.value(ranged), connection.value(dated)
-
-    old = server.connect(user="app")
-    old.execute(
-        """CREATE TABLE t (id uuid PRIMARY KEY);
-           INSERT INTO t SELECT uuidv7_min(date '2025-01-01' + n) FROM generate_series(0, 9) n"""
-    )
-    install("new")
-    assert days(server.connect(user="app")) == (2, 3)
-    update()
-    assert days(old) == (2, 3)

@@ -24,6 +24,13 @@ USERS_OBJECTS = """
     INSERT INTO t SELECT FROM generate_series(1, 50);
 """
 
+LEFTOVERS = """
+    SELECT name FROM (
+        SELECT relname FROM pg_class UNION SELECT attname FROM pg_attribute
+        UNION SELECT tgname FROM pg_trigger UNION SELECT conname FROM pg_constraint
+        UNION SELECT proname FROM pg_proc WHERE prorettype = 'trigger'::regtype) names (name)
+    WHERE name ~ 'timeid'"""
+
 
 def definitions(server, database):
     """Only this mode of pg_dump lists an extension's members. Its OIDs rightly differ."""
@@ -159,9 +166,9 @@ def begin_old_migration(app, scheme):
            CREATE TABLE c (p_id integer NOT NULL REFERENCES p DEFERRABLE INITIALLY DEFERRED);
            CREATE INDEX ON c (p_id); INSERT INTO p VALUES (1); INSERT INTO c VALUES (1)"""
     )
-    for purpose, statement in app.rows(
-        "SELECT purpose, statement FROM timeid_migration_plan('p', 'at', %s)", scheme
-    ):
+    arguments = "'p', 'at'" + f", '{scheme}'" * (scheme != "uuidv7")
+    plan = f"SELECT purpose, statement FROM timeid_migration_plan({arguments})"
+    for purpose, statement in app.rows(plan):
         if purpose.startswith("swap"):
             return statement
         app.execute(statement, prepare=False)
@@ -169,7 +176,7 @@ def begin_old_migration(app, scheme):
 
 @pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
 @pytest.mark.parametrize("scheme", ["uuidv7", "snowflake"])
-def test_old_plan_never_swaps_and_is_undone(server, release, old_library, install, update, scheme):
+def test_old_plan_never_swaps_and_is_undone(server, release, install, update, scheme):
     with server.connect(user="app") as app:
         swap = begin_old_migration(app, scheme)
     install("new")
@@ -185,8 +192,24 @@ def test_old_plan_never_swaps_and_is_undone(server, release, old_library, instal
     update()
 
 
+def test_script_removes_the_old_plan_that_a_dump_brings_back(server, install, update):
+    app = server.connect(user="app")
+    begin_old_migration(app, "uuidv7")
+    dump = server.run("pg_dump")
+    install("new")
+    with create_fresh(server) as fresh:
+        server.psql(dump, "fresh", "-v", "ON_ERROR_STOP=0")
+        assert fresh.column(LEFTOVERS)
+        script = (REPO / "scripts/remove_old_plans.sql").read_text()
+        server.psql(script, "-1", "-f", "-", "-U", "app", "fresh")
+        assert fresh.column(LEFTOVERS) == []
+        run(fresh, ["INSERT INTO p VALUES (2); INSERT INTO c VALUES (2)"])
+        fresh.execute("CALL timeid_migrate('p', 'at')")
+        assert fresh.column("SELECT id_old FROM c JOIN p ON id = p_id ORDER BY 1") == [1, 2]
+
+
 @pytest.mark.parametrize("release", ["0.1.0"])
-def test_update_refuses_during_a_migration_of_the_first_release(server, old_library, update):
+def test_update_refuses_during_a_migration_of_the_first_release(server, update):
     with server.connect(user="app") as app:
         app.execute("CREATE TABLE p (id serial PRIMARY KEY, at timestamptz)")
         app.execute(app.column("SELECT statement FROM timeid_migration_plan('p', 'at')")[0])
@@ -208,9 +231,8 @@ def test_update_works_in_a_renamed_schema_and_takes_over_no_function(server, upd
     assert server.value("""SELECT "My Ids".id_created_in(1, '2020-01-01', 'infinity')""")
 
 
-def test_both_libraries_draw_side_by_side_without_a_repeat(
-    server, release, old_library, install, update
-):
+@pytest.mark.parametrize("release", ["0.3.0"])
+def test_both_libraries_draw_side_by_side_without_a_repeat(server, install, update):
     old = server.connect(user="app")
     ids, errors, stop = {old: [next_id(old)]}, {}, threading.Event()
     install("new")
@@ -237,12 +259,11 @@ def test_both_libraries_draw_side_by_side_without_a_repeat(
             )
         finally:
             stop.set()
-    if release == "0.1.0":
-        assert re.search("could not find function|sequence", errors.pop(old))
     assert errors == {}
     assert len({*ids[old], *ids[new]}) == len(ids[old]) + len(ids[new])
 
 
+@pytest.mark.parametrize("release", ["0.3.0"])
 def test_open_connections_keep_their_plans_and_indexes_through_the_update(server, install, update):
     install("new")
     with server.connect(user="app") as app:

@@ -38,6 +38,11 @@ report_bad_id(TimeidSlice input, TimeidOutcome outcome)
 		ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 						errmsg("Snowflake out of range: \"%s\"", clip_for_message(input)),
 						errdetail("It does not fit in a bigint.")));
+	if (outcome.status == TIMEID_ROUNDED_NUMBER)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+						errmsg("invalid input syntax for an id: \"%s\"", clip_for_message(input)),
+						errdetail("A spreadsheet has rounded it, and its last digits are lost."),
+						errhint("Export the id again, and import its column as text.")));
 
 	ereport(ERROR,
 			(errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),

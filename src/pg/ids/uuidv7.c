@@ -62,7 +62,7 @@ timeid_uuidv7_next(PG_FUNCTION_ARGS)
 	pg_uuid_t *id = new_uuid();
 	uint64 random = random_word();
 
-	core_uuidv7_from_snowflake(claim_snowflake(fcinfo, &uuid_lane), random, id->data);
+	core_uuidv7_from_snowflake(claim_snowflake(&uuid_lane), random, id->data);
 	PG_RETURN_UUID_P(id);
 }
 

@@ -1,32 +1,16 @@
 #include "postgres.h"
 
 #include "catalog/pg_am.h"
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "partitioning/partbounds.h"
 
 #include "pg/planner/appends.h"
 #include "pg/planner/conditions.h"
 #include "pg/planner/order.h"
+#include "pg/planner/partitions.h"
 #include "pg/support/compat_planner.h"
-
-static bool
-is_live(RelOptInfo *partition)
-{
-	return partition != NULL && !IS_DUMMY_REL(partition);
-}
-
-static bool
-has_only_ranges(const RelOptInfo *rel)
-{
-	return IS_PARTITIONED_REL((RelOptInfo *) rel) &&
-		   rel->part_scheme->strategy == PARTITION_STRATEGY_RANGE &&
-		   !(partition_bound_has_default(rel->boundinfo) &&
-			 is_live(rel->part_rels[rel->boundinfo->default_index]));
-}
 
 /* An index with the order of the partition key, as far as that has plain columns. */
 static IndexOptInfo *
@@ -141,27 +125,4 @@ add_final_append(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *ordered)
 	}
 	add_path(ordered, (Path *) create_projection_path(root, ordered, path,
 													  root->upper_targets[UPPERREL_ORDERED]));
-}
-
-bool
-may_merge_negative_keys(const TimeKey *key)
-{
-	RelOptInfo *table = key->rel;
-	AttrNumber column = key->attnum;
-
-	if (key->type != INT8OID || bms_membership(key->root->all_baserels) != BMS_MULTIPLE ||
-		(table->reloptkind == RELOPT_BASEREL && table->part_scheme == NULL))
-		return false;
-	while (table->reloptkind != RELOPT_BASEREL)
-	{
-		const AppendRelInfo *link = key->root->append_rel_array[table->relid];
-
-		table = parent_of(key->root, table);
-		if (table->part_scheme == NULL)
-			return true;
-		column = link->parent_colnos[column - 1];
-	}
-	return !has_only_ranges(table) || !has_ranges_of(table, column, INT8OID) ||
-		   table->boundinfo->kind[0][0] != PARTITION_RANGE_DATUM_VALUE ||
-		   DatumGetInt64(table->boundinfo->datums[0][0]) < 0;
 }

@@ -10,10 +10,4 @@ extern Path *append_by_time(PlannerInfo *root, RelOptInfo *rel);
 /* The same for a query of one table, whose paths the planner makes anew before its ORDER BY. */
 extern void add_final_append(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *ordered);
 
-/*
- * Whether this partition could be merged with one that has a negative key, under a join. The merge
- * would ask for that key's time, though the join might have dropped its row.
- */
-extern bool may_merge_negative_keys(const TimeKey *key);
-
 #endif

@@ -206,16 +206,6 @@ parent_of(PlannerInfo *root, const RelOptInfo *rel)
 	return find_base_rel(root, (int) root->append_rel_array[rel->relid]->parent_relid);
 }
 
-bool
-has_ranges_of(const RelOptInfo *table, AttrNumber column, Oid type)
-{
-	Var *first = linitial(table->partexprs[0]);
-
-	return table->part_scheme->strategy == PARTITION_STRATEGY_RANGE &&
-		   table->part_scheme->partopfamily[0] == btree_family(type) && IsA(first, Var) &&
-		   first->varattno == column;
-}
-
 /* It shares its expressions with the original. */
 RestrictInfo *
 copy_restrictinfo(const RestrictInfo *info)

@@ -43,9 +43,6 @@ extern Relation open_key_table(const TimeKey *key);
 /* Of a partition, or of an arm of a UNION ALL. */
 extern RelOptInfo *parent_of(PlannerInfo *root, const RelOptInfo *rel);
 
-/* Whether a table is partitioned by ranges of that column first, in its usual order. */
-extern bool has_ranges_of(const RelOptInfo *table, AttrNumber column, Oid type);
-
 extern RestrictInfo *copy_restrictinfo(const RestrictInfo *info);
 
 extern Oid btree_family(Oid type);

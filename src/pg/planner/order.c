@@ -9,9 +9,9 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
 
-#include "pg/planner/appends.h"
 #include "pg/planner/filters.h"
 #include "pg/planner/order.h"
+#include "pg/planner/partitions.h"
 #include "pg/planner/scans.h"
 #include "pg/support/compat_planner.h"
 #include "pg/support/compat_storage.h"
@@ -73,7 +73,7 @@ checks_time(const TimeKey *key, const char *stored_check)
 	{
 		if (requires_time(key, lfirst(cell)))
 		{
-			strlcpy(last_found, stored_check, sizeof(last_found));
+			snprintf(last_found, sizeof(last_found), "%s", stored_check);
 			last_column = key->attnum;
 			return true;
 		}

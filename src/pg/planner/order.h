@@ -4,7 +4,10 @@
 
 #include "pg/planner/statistics.h"
 
-/* `restrictions` are the table's with the clauses of `range`, which has those shares. */
+/*
+ * `restrictions` are the table's with the clauses of `range`, which has those shares. Returns
+ * whether there is any such scan.
+ */
 extern bool add_ordered_paths(const TimeKey *key, List *restrictions, const KeyRange *range,
 							  RangeShares shares);
 

@@ -13,6 +13,7 @@
 #include "partitioning/partbounds.h"
 
 #include "pg/planner/conditions.h"
+#include "pg/planner/partitions.h"
 #include "pg/planner/pruning.h"
 
 /* Marks our constant ranges. A partition's copy of a clause keeps nothing but the expression. */

@@ -52,7 +52,7 @@ make_call(Oid function, List *arguments)
 								 InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
-/* A call of a function in _timeid; NULL if it is missing or forbidden, or an argument is NULL. */
+/* A call of a function in _timeid; NULL if it is forbidden, or an argument is NULL. */
 static Expr *
 call_internal(const TimeKey *key, const char *name, List *arguments)
 {
@@ -63,8 +63,8 @@ call_internal(const TimeKey *key, const char *name, List *arguments)
 		return NULL;
 	for (int i = 0; i < list_length(arguments); i++)
 		types[i] = exprType(list_nth(arguments, i));
-	function = try_find_internal_function(name, list_length(arguments), types);
-	if (!OidIsValid(function) || !may_add_call(key->root, function))
+	function = find_internal_function(name, list_length(arguments), types);
+	if (!may_add_call(key->root, function))
 		return NULL;
 	return make_call(function, arguments);
 }

@@ -68,9 +68,9 @@ remember(const Fence *fence)
 }
 
 static Fence
-open_fence(Oid caller)
+open_fence(void)
 {
-	FenceSequence sequence = open_fence_sequence(caller);
+	FenceSequence sequence = open_fence_sequence();
 
 	return (Fence){sequence, find_reservation(sequence.file)};
 }
@@ -159,13 +159,13 @@ store_and_unlock(Fence *fence, int64 value)
 }
 
 static pg_noinline void
-adopt_unknown_fence(Oid caller)
+adopt_unknown_fence(void)
 {
 	int max_skew_ms = current_max_skew_ms();
 
 	for (bool has_waited = false;; has_waited = true)
 	{
-		Fence fence = open_fence(caller);
+		Fence fence = open_fence();
 		int64_t value;
 		int64_t ahead_ms;
 		TimeidAdoptionStatus adoption;
@@ -190,10 +190,10 @@ adopt_unknown_fence(Oid caller)
 }
 
 void
-adopt_fence(Oid caller)
+adopt_fence(void)
 {
 	if (unlikely(!known.is_adopted))
-		adopt_unknown_fence(caller);
+		adopt_unknown_fence();
 }
 
 /*
@@ -228,9 +228,9 @@ renew_ahead(Fence *fence, int64 time)
 
 /* False if the fence needs adopting first. */
 static pg_noinline bool
-extend_fence(Oid caller, int64 time)
+extend_fence(int64 time)
 {
-	Fence fence = open_fence(caller);
+	Fence fence = open_fence();
 
 	if (time < flushed_reservation(&fence))
 	{
@@ -245,33 +245,33 @@ extend_fence(Oid caller, int64 time)
 }
 
 bool
-fence_claim(Oid caller, const TimeidClaim *claim)
+fence_claim(const TimeidClaim *claim)
 {
 	return likely(claim->time < known.renew_at && claim->resets == known.resets &&
 				  is_page_unchanged(&known.page)) ||
-		   extend_fence(caller, claim->time);
+		   extend_fence(claim->time);
 }
 
 void
-advance_fence(Oid caller, int64 time)
+advance_fence(int64 time)
 {
-	Fence fence = open_fence(caller);
+	Fence fence = open_fence();
 
 	lock_even_if_restarted(&fence, true);
 	/* With nobody's tag, so that whoever comes first raises the floor to it. */
 	store_and_unlock(&fence, fence.sequence.was_restarted ? core_fence_covering(0, time, 0)
 														  : fence.sequence.value);
-	while (!extend_fence(caller, time))
+	while (!extend_fence(time))
 	{
 		CHECK_FOR_INTERRUPTS();
-		adopt_fence(caller);
+		adopt_fence();
 	}
 }
 
 bool
-read_fence(Oid caller, int64 time, int64 *reserved)
+read_fence(int64 time, int64 *reserved)
 {
-	Fence fence = open_fence(caller);
+	Fence fence = open_fence();
 
 	*reserved = flushed_reservation(&fence);
 	if (time < *reserved || !lock_fence(&fence, *reserved == NOTHING_RESERVED))
@@ -281,10 +281,10 @@ read_fence(Oid caller, int64 time, int64 *reserved)
 }
 
 bool
-reset_fence(Oid caller, int64_t *abandoned)
+reset_fence(int64_t *abandoned)
 {
 	int max_skew_ms = current_max_skew_ms();
-	Fence fence = open_fence(caller);
+	Fence fence = open_fence();
 	int64_t value;
 	TimeidResetStatus status;
 

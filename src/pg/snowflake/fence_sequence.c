@@ -42,9 +42,9 @@ read_page(FenceSequence *sequence, Relation relation)
 		(PageVersion){buffer, GetBufferDescriptor(buffer - 1)->tag, BufferGetLSNAtomic(buffer)};
 	UnlockReleaseBuffer(buffer);
 
-	/* A sequence that was never set has no last value. Our script sets it; 0.1.0's does not. */
+	/* A sequence that was never set has no last value. Our script sets it. */
 	sequence->value = data.is_called ? data.last_value : 0;
-	sequence->was_restarted = !data.is_called && is_in_private_schema(relation);
+	sequence->was_restarted = !data.is_called;
 }
 
 /* The buffer is not pinned, so the page may have left it, to be written in another. */
@@ -56,9 +56,9 @@ is_page_unchanged(const PageVersion *page)
 }
 
 int64
-peek_at_fence_sequence(Oid caller)
+peek_at_fence_sequence(void)
 {
-	Relation relation = open_member_relation(caller, "snowflake_fence", RELKIND_SEQUENCE);
+	Relation relation = open_member_relation("snowflake_fence", RELKIND_SEQUENCE);
 	FenceSequence sequence;
 
 	read_page(&sequence, relation);
@@ -67,9 +67,9 @@ peek_at_fence_sequence(Oid caller)
 }
 
 FenceSequence
-open_fence_sequence(Oid caller)
+open_fence_sequence(void)
 {
-	Relation relation = open_member_relation(caller, "snowflake_fence", RELKIND_SEQUENCE);
+	Relation relation = open_member_relation("snowflake_fence", RELKIND_SEQUENCE);
 	FenceSequence sequence = {.relid = RelationGetRelid(relation),
 							  .owner = relation->rd_rel->relowner,
 							  .file = relation->rd_rel->relfilenode};

@@ -29,8 +29,8 @@ typedef struct FenceSequence
 	PageVersion page;
 } FenceSequence;
 
-/* Finds and reads the sequence that belongs to the SQL function `caller`. */
-extern FenceSequence open_fence_sequence(Oid caller);
+/* Finds and reads this database's. */
+extern FenceSequence open_fence_sequence(void);
 
 /* Keeps out timeid's other writers, though not a setval(), and reads the sequence again. */
 extern bool lock_fence_sequence(FenceSequence *sequence, bool wait);
@@ -45,6 +45,6 @@ extern bool is_page_unchanged(const PageVersion *page);
 extern raises void report_tampering(const char *what, const char *hint);
 
 /* Its value, for monitoring, whatever has been done to it. */
-extern int64 peek_at_fence_sequence(Oid caller);
+extern int64 peek_at_fence_sequence(void);
 
 #endif

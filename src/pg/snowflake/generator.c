@@ -37,7 +37,7 @@ warn_once_of_default_worker(int worker_id)
 }
 
 pg_noinline int64
-claim_with_all_checks(Oid caller, TimeidLane *lane)
+claim_with_all_checks(TimeidLane *lane)
 {
 	bool is_for_uuid = lane == &uuid_lane;
 	const Identity *identity;
@@ -49,19 +49,22 @@ claim_with_all_checks(Oid caller, TimeidLane *lane)
 	/* A UUID's random bits keep servers apart. */
 	if (identity->source == TIMEID_WORKER_BY_DEFAULT && !is_for_uuid)
 		warn_once_of_default_worker(identity->settings.worker_id);
+	/* Within one millisecond, a lower worker id would make a lower id than the last. */
+	if (identity->settings.worker_id < lane->first_worker)
+		sleep_nanoseconds(NSECS_PER_MSEC);
 
 	for (;;)
 	{
 		TimeidClaim claim;
 
 		CHECK_FOR_INTERRUPTS();
-		adopt_fence(caller);
+		adopt_fence();
 
 		switch (core_generator_claim(generator_state(), &identity->settings, at_least, &claim))
 		{
 			case TIMEID_CLAIM_ISSUED:
 				/* The hold first, or readers would pass the id while the fence is slow. */
-				if (!hold_horizon(claim.time) || !fence_claim(caller, &claim))
+				if (!hold_horizon(claim.time) || !fence_claim(&claim))
 					break;
 				core_lane_open(lane, &identity->settings, &claim);
 				return claim.id;
@@ -81,15 +84,17 @@ claim_with_all_checks(Oid caller, TimeidLane *lane)
 Datum
 timeid_snowflake_next_0_2(PG_FUNCTION_ARGS)
 {
-	last_id = claim_snowflake(fcinfo, &snowflake_lane);
+	last_id = claim_snowflake(&snowflake_lane);
 	PG_RETURN_INT64(last_id);
 }
 
-/* For the SQL of 0.1.0. Later SQL has a name that 0.1.0's library lacks, which keeps that out. */
+/* What a database of 0.1.0 calls. It keeps its fence elsewhere. */
 Datum
 timeid_snowflake_next(PG_FUNCTION_ARGS)
 {
-	return timeid_snowflake_next_0_2(fcinfo);
+	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("extension timeid is too old for the files that are installed"),
+					errhint("Run ALTER EXTENSION timeid UPDATE.")));
 }
 
 Datum

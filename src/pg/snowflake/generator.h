@@ -11,16 +11,16 @@
 #define NO_ID (-1)
 
 /* Opens the lane, too. */
-extern int64 claim_with_all_checks(Oid caller, TimeidLane *lane);
+extern int64 claim_with_all_checks(TimeidLane *lane);
 
 static inline int64
-claim_snowflake(FunctionCallInfo fcinfo, TimeidLane *lane)
+claim_snowflake(TimeidLane *lane)
 {
 	int64 id = likely(lane->is_open && !XactReadOnly)
 				   ? core_lane_claim((TimeidGeneratorState *) attached_state->generator, lane)
 				   : NO_ID;
 
-	return likely(id >= 0) ? id : claim_with_all_checks(fcinfo->flinfo->fn_oid, lane);
+	return likely(id >= 0) ? id : claim_with_all_checks(lane);
 }
 
 #endif

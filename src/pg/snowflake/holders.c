@@ -92,7 +92,7 @@ shared_holders(void)
 
 	if (unlikely(attached == NULL))
 	{
-		attached = attach_segment(&horizon_segment);
+		attached = attach_shared(&horizon_segment);
 		register_lock_name(&attached->lock, LOCK_NAME);
 	}
 	return attached;

@@ -49,30 +49,30 @@ first_id_of(int64 time)
 
 /* A dump brings rows, but no fence. Only then does a reader write it: its clock could be wrong. */
 static void
-start_fence(Oid caller)
+start_fence(void)
 {
 	int64 now = timestamp_to_unix_ms(GetCurrentTimestamp());
 
 	if (first_id_of(now) == 0 || first_id_of(now) == PG_INT64_MAX)
 		return;
-	advance_fence(caller, now);
+	advance_fence(now);
 	core_generator_raise_floor(generator_state(), now);
 }
 
 /* A millisecond below which this database will issue no more ids, even after a crash. */
 static int64
-raise_floor_past_issued_ids(Oid caller)
+raise_floor_past_issued_ids(void)
 {
 	int64_t sleep_ns;
 	int64 last_used = core_horizon_last_used(generator_state(), &sleep_ns);
 	int64 floor = core_generator_floor(generator_state());
 	int64 reserved;
-	bool is_adopted = read_fence(caller, last_used, &reserved);
+	bool is_adopted = read_fence(last_used, &reserved);
 
 	if (reserved <= unpack_snowflake(0).time)
 	{
-		start_fence(caller);
-		is_adopted = read_fence(caller, last_used, &reserved);
+		start_fence();
+		is_adopted = read_fence(last_used, &reserved);
 	}
 	if (!is_adopted)
 	{
@@ -102,7 +102,7 @@ find_horizon(Oid caller, Snapshot snapshot)
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("%s() cannot be known on a standby", get_func_name(caller)),
 				 errhint("Have the primary keep it in a one-row table, and read that here.")));
-	floor = raise_floor_past_issued_ids(caller);
+	floor = raise_floor_past_issued_ids();
 	held = earliest_held(snapshot);
 	return first_id_of(Min(floor, held));
 }

@@ -4,7 +4,6 @@
 #include "utils/builtins.h"
 
 #include "bridge/snowflake/identity.h"
-#include "pg/snowflake/clock.h"
 #include "pg/snowflake/identity.h"
 #include "pg/snowflake/origin.h"
 #include "pg/snowflake/settings.h"
@@ -137,13 +136,9 @@ refresh_identity(int elevel, Identity *cached)
 {
 	/* Promotion changes the default worker id, so a standby's is not kept. */
 	bool is_standby = RecoveryInProgress();
-	TimeidSettings old = cached->settings;
 
 	if (!resolve_identity(elevel, cached))
 		return false;
-	/* Within one millisecond, a lower worker id would make a lower id. */
-	if (cached->settings.worker_id < old.worker_id)
-		sleep_nanoseconds(NSECS_PER_MSEC);
 	settings_have_changed = is_standby;
 	return true;
 }

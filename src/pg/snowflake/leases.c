@@ -25,9 +25,9 @@
 #include "pg/support/members.h"
 #include "pg/support/row_writer.h"
 
-GUARDED_ENTRY_POINT(timeid_snowflake_worker_acquire);
-GUARDED_ENTRY_POINT(timeid_snowflake_worker_renew);
-GUARDED_ENTRY_POINT(timeid_snowflake_worker_release);
+PG_FUNCTION_INFO_V1(timeid_snowflake_worker_acquire_0_2);
+PG_FUNCTION_INFO_V1(timeid_snowflake_worker_renew_0_2);
+PG_FUNCTION_INFO_V1(timeid_snowflake_worker_release_0_2);
 
 #define WORKER_IDS (TIMEID_MAX_WORKER_ID + 1)
 #define MAX_HOLDER_BYTES 1024
@@ -70,6 +70,7 @@ open_leases(FunctionCallInfo fcinfo, const char *command, text *holder)
 {
 	Leases *leases = palloc(sizeof(Leases));
 
+	require_grant(fcinfo);
 	PreventCommandIfReadOnly(command);
 	if (VARSIZE_ANY_EXHDR(holder) == 0)
 		ereport(ERROR,
@@ -79,8 +80,7 @@ open_leases(FunctionCallInfo fcinfo, const char *command, text *holder)
 						errmsg("holder must not be longer than %d bytes", MAX_HOLDER_BYTES)));
 
 	leases->holder = holder;
-	leases->table =
-		open_member_relation(fcinfo->flinfo->fn_oid, "snowflake_worker_leases", RELKIND_RELATION);
+	leases->table = open_member_relation("snowflake_worker_leases", RELKIND_RELATION);
 	if (!has_our_columns(RelationGetDescr(leases->table)))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("the columns of snowflake_worker_leases have been changed")));
@@ -200,7 +200,7 @@ expiry_after(Datum ttl)
 }
 
 Datum
-timeid_snowflake_worker_acquire(PG_FUNCTION_ARGS)
+timeid_snowflake_worker_acquire_0_2(PG_FUNCTION_ARGS)
 {
 	Leases *leases = open_leases(fcinfo, "snowflake_worker_acquire()", PG_GETARG_TEXT_PP(0));
 	TimestampTz expiry = expiry_after(PG_GETARG_DATUM(1));
@@ -226,10 +226,10 @@ timeid_snowflake_worker_acquire(PG_FUNCTION_ARGS)
 }
 
 Datum
-timeid_snowflake_worker_renew(PG_FUNCTION_ARGS)
+timeid_snowflake_worker_renew_0_2(PG_FUNCTION_ARGS)
 {
-	int id = checked_worker_id(PG_GETARG_INT32(0));
 	Leases *leases = open_leases(fcinfo, "snowflake_worker_renew()", PG_GETARG_TEXT_PP(1));
+	int id = checked_worker_id(PG_GETARG_INT32(0));
 	TimestampTz expiry = expiry_after(PG_GETARG_DATUM(2));
 	TimeidServer server = describe_server();
 	bool server_has_it = core_server_has_worker(&server, id);
@@ -251,10 +251,10 @@ timeid_snowflake_worker_renew(PG_FUNCTION_ARGS)
 }
 
 Datum
-timeid_snowflake_worker_release(PG_FUNCTION_ARGS)
+timeid_snowflake_worker_release_0_2(PG_FUNCTION_ARGS)
 {
-	int id = checked_worker_id(PG_GETARG_INT32(0));
 	Leases *leases = open_leases(fcinfo, "snowflake_worker_release()", PG_GETARG_TEXT_PP(1));
+	int id = checked_worker_id(PG_GETARG_INT32(0));
 	bool was_held = lock_if_held(leases, id);
 
 	/* The row stays, so that the id waits out the skew like one that expired. */

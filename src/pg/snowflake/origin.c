@@ -7,6 +7,7 @@
 #include "utils/builtins.h"
 
 #include "pg/snowflake/origin.h"
+#include "pg/snowflake/shared.h"
 #include "pg/support/compat.h"
 
 /* In shared memory, since the host can be renamed under a running server. */
@@ -30,7 +31,7 @@ server_origin(void)
 	static const struct utsname *host = NULL;
 
 	if (host == NULL)
-		host = attach_segment(&origin_segment);
+		host = attach_shared(&origin_segment);
 	return (TimeidOrigin){hash_bytes_extended((const unsigned char *) host->nodename,
 											  (int) strlen(host->nodename), GetSystemIdentifier()),
 						  current_timeline(), pg_strtoint32(GetConfigOption("port", false, false))};

@@ -11,8 +11,8 @@
 #include "pg/support/datum.h"
 #include "pg/support/members.h"
 
-GUARDED_ENTRY_POINT(timeid_snowflake_advance);
-GUARDED_ENTRY_POINT(timeid_snowflake_reset_clock);
+PG_FUNCTION_INFO_V1(timeid_snowflake_advance_0_2);
+PG_FUNCTION_INFO_V1(timeid_snowflake_reset_clock_0_2);
 
 /* The floor moves to the next millisecond; this keeps that from counting as skew. */
 static void
@@ -22,12 +22,13 @@ sleep_past_this_millisecond(void)
 }
 
 Datum
-timeid_snowflake_advance(PG_FUNCTION_ARGS)
+timeid_snowflake_advance_0_2(PG_FUNCTION_ARGS)
 {
 	int64 time = unpack_snowflake(PG_GETARG_INT64(0)).time;
 	int max_skew_ms = current_max_skew_ms();
 	int64 ahead_ms = time - timestamp_to_unix_ms(GetCurrentTimestamp());
 
+	require_grant(fcinfo);
 	require_writable("snowflake_advance()");
 	if (ahead_ms > max_skew_ms)
 		ereport(ERROR,
@@ -37,7 +38,7 @@ timeid_snowflake_advance(PG_FUNCTION_ARGS)
 						   format_seconds(ahead_ms), format_seconds(max_skew_ms)),
 				 errhint("Correct the clock or wait, and check that the id has timeid's layout.")));
 
-	advance_fence(fcinfo->flinfo->fn_oid, time);
+	advance_fence(time);
 
 	/* The whole millisecond, because the id may have a higher region or worker than ours. */
 	sleep_past_this_millisecond();
@@ -46,12 +47,13 @@ timeid_snowflake_advance(PG_FUNCTION_ARGS)
 }
 
 Datum
-timeid_snowflake_reset_clock(PG_FUNCTION_ARGS)
+timeid_snowflake_reset_clock_0_2(PG_FUNCTION_ARGS)
 {
 	int64_t abandoned;
 
+	require_grant(fcinfo);
 	require_writable("snowflake_reset_clock()");
-	if (!reset_fence(fcinfo->flinfo->fn_oid, &abandoned))
+	if (!reset_fence(&abandoned))
 		PG_RETURN_NULL();
 
 	ereport(LOG, (errmsg("snowflake_reset_clock() abandoned Snowflakes up to %s",

@@ -44,7 +44,7 @@ shared_reservations(void)
 	static Reservations *attached = NULL;
 
 	if (attached == NULL)
-		attached = attach_segment(&reservations_segment);
+		attached = attach_shared(&reservations_segment);
 	return attached;
 }
 
@@ -106,7 +106,7 @@ renewal_start(void)
 	static Renewals *attached = NULL;
 
 	if (attached == NULL)
-		attached = attach_segment(&renewals_segment);
+		attached = attach_shared(&renewals_segment);
 	return &attached->begun_at[MyDatabaseId % PLACES];
 }
 

@@ -4,7 +4,39 @@
 
 #include "pg/snowflake/shared.h"
 
+/* Raise it for any change to what a segment holds. A new segment needs no new number. */
+#define LAYOUT_VERSION 1
+
 SharedState *attached_state = NULL;
+
+static Size
+layout_size(void)
+{
+	return sizeof(int);
+}
+
+static void
+init_layout(void *memory)
+{
+	*(int *) memory = LAYOUT_VERSION;
+}
+
+const Segment layout_segment = {"timeid layout", layout_size, init_layout};
+
+void *
+attach_shared(const Segment *segment)
+{
+	static const int *layout = NULL;
+
+	if (layout == NULL)
+		layout = attach_segment(&layout_segment);
+	if (*layout != LAYOUT_VERSION)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("another version of timeid is using this server's shared memory"),
+						errdetail("Two generators could issue the same Snowflake."),
+						errhint("Restart the server.")));
+	return attach_segment(segment);
+}
 
 static Size
 shared_state_size(void)
@@ -24,8 +56,5 @@ init_shared_state(void *memory)
 	core_state_init((TimeidGeneratorState *) state->generator);
 }
 
-/*
- * Libraries of different releases generate side by side, so this name and layout must stay. New
- * state goes in a segment of its own.
- */
+/* Libraries of different releases generate side by side, so this name must stay. */
 const Segment generator_segment = {"timeid v1", shared_state_size, init_shared_state};

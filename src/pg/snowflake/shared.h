@@ -17,14 +17,18 @@ typedef struct SharedState
 	uint64 generator[FLEXIBLE_ARRAY_MEMBER]; /* a TimeidGeneratorState */
 } SharedState;
 
+extern const Segment layout_segment;
 extern const Segment generator_segment;
 extern SharedState *attached_state;
+
+/* Raises an error if a library with another layout of shared memory has come first. */
+extern void *attach_shared(const Segment *segment);
 
 static inline SharedState *
 shared_state(void)
 {
 	if (unlikely(attached_state == NULL))
-		attached_state = attach_segment(&generator_segment);
+		attached_state = attach_shared(&generator_segment);
 	return attached_state;
 }
 

@@ -56,10 +56,10 @@ append_workers(StringInfo out)
 }
 
 static void
-append_horizon_age(StringInfo out, Oid caller)
+append_horizon_age(StringInfo out)
 {
 	int64 now = timestamp_to_unix_ms(GetCurrentTimestamp());
-	int64 behind = core_horizon_wait_for_clock(generator_state(), peek_at_fence_sequence(caller));
+	int64 behind = core_horizon_wait_for_clock(generator_state(), peek_at_fence_sequence());
 	ListCell *cell;
 
 	foreach (cell, open_holders())
@@ -88,7 +88,7 @@ timeid_snowflake_metrics(PG_FUNCTION_ARGS)
 	/* A standby issues nothing, and may rightly have its primary's worker id. */
 	if (!RecoveryInProgress())
 	{
-		append_horizon_age(&out, fcinfo->flinfo->fn_oid);
+		append_horizon_age(&out);
 		append_workers(&out);
 	}
 	PG_RETURN_TEXT_P(cstring_to_text_with_len(out.data, out.len));

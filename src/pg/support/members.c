@@ -20,7 +20,8 @@ report_missing(const char *name)
 {
 	ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("\"%s\" of extension timeid does not exist", name),
-					errhint("If the extension was just dropped, create it and try again.")));
+					errhint("Run ALTER EXTENSION timeid UPDATE. If the extension was just dropped, "
+							"create it and try again.")));
 }
 
 static Oid
@@ -29,46 +30,24 @@ private_schema(void)
 	return get_namespace_oid("_timeid", true);
 }
 
-static Relation
-try_open(Oid schema, const char *name, char relkind)
-{
-	Oid relid = get_relname_relid(name, schema);
-
-	return get_rel_relkind(relid) == relkind ? try_relation_open(relid, RowExclusiveLock) : NULL;
-}
-
 Relation
-open_member_relation(Oid caller, const char *name, char relkind)
+open_member_relation(const char *name, char relkind)
 {
-	Oid home = get_func_namespace(caller);
-	Relation member = try_open(home, name, relkind);
+	Oid relid = get_relname_relid(name, private_schema());
+	Relation member =
+		get_rel_relkind(relid) == relkind ? try_relation_open(relid, RowExclusiveLock) : NULL;
 
-	/* That is where 0.1.0 keeps it. Once a view has its place, the schema _timeid is ours. */
-	if (member == NULL && get_rel_relkind(get_relname_relid(name, home)) == RELKIND_VIEW)
-		member = try_open(private_schema(), name, relkind);
 	if (member == NULL)
 		report_missing(name);
 	return member;
 }
 
-bool
-is_in_private_schema(Relation member)
-{
-	return RelationGetNamespace(member) == private_schema();
-}
-
-Oid
-try_find_internal_function(const char *name, int count, const Oid *types)
-{
-	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-						   PointerGetDatum(buildoidvector(types, count)),
-						   ObjectIdGetDatum(private_schema()));
-}
-
 Oid
 find_internal_function(const char *name, int count, const Oid *types)
 {
-	Oid function = try_find_internal_function(name, count, types);
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(types, count)),
+								   ObjectIdGetDatum(private_schema()));
 
 	if (!OidIsValid(function))
 		report_missing(name);
@@ -89,8 +68,10 @@ is_granted(Oid function)
 }
 
 void
-require_grant(Oid caller)
+require_grant(FunctionCallInfo fcinfo)
 {
+	Oid caller = fcinfo->flinfo->fn_oid;
+
 	if (!superuser() && !is_granted(caller))
 		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 						errmsg("permission denied for function %s", get_func_name(caller)),

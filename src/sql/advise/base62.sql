@@ -8,8 +8,9 @@ DECLARE
     missorts boolean;
 BEGIN
     -- The last two differ where a collation reads digits as numbers.
-    EXECUTE format('SELECT array_agg(code ORDER BY code COLLATE %s) <> $1 FROM unnest($1) code',
-                   candidate)
+    EXECUTE _timeid.query(
+        'SELECT array_agg(code ORDER BY code COLLATE %s) <> $1 FROM unnest($1) code',
+        candidate)
         INTO missorts USING '{0,9,A,B,Z,a,b,z,z10,z9A}'::text[];
     RETURN missorts;
 EXCEPTION WHEN insufficient_privilege THEN

@@ -26,9 +26,9 @@ BEGIN
         -- The role that writes may have a worker id that the caller lacks.
         IF (_timeid.snowflake_config()).source = 'default'
             AND NOT EXISTS (SELECT FROM _timeid.stored_worker_ids()) THEN
-            advice := 'The server has chosen its own, as one other server in 512 would. If several '
-                'servers make ids for the same data, set timeid.worker_id in each one''s '
-                'postgresql.conf to a number that no other has, and reload.';
+            advice := 'The server has chosen its own, as one other server in 512 would. '
+                'Set timeid.worker_id in postgresql.conf to a number that no other server has, '
+                'and reload, if several make ids for the same data.';
         END IF;
     EXCEPTION WHEN object_not_in_prerequisite_state THEN
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;

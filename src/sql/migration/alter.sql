@@ -92,7 +92,7 @@ AS $$
 DECLARE
     value uuid;
 BEGIN
-    EXECUTE 'SELECT ' || new_value INTO value;
+    EXECUTE _timeid.query('SELECT %s', new_value) INTO value;
     EXECUTE format('ALTER TABLE ONLY %s ALTER COLUMN %I SET DEFAULT %L', rel, link, value);
 END
 $$;
@@ -120,7 +120,6 @@ AS $$
     FROM defaults WHERE NOT is_key AND NOT is_constant
     UNION ALL
     SELECT _timeid.new_action('finish', object, ARRAY[
-        format('SELECT _timeid.load_index_expressions(%L)', m.tbl),
         format('CALL _timeid.move_default(%L, %L, %s)', rel, name, _timeid.quote(CASE
             WHEN m.derives_keys THEN format('coalesce((SELECT %I FROM ONLY %s WHERE %I = %s), %s)',
                 (m.key).name, m.tbl, _timeid.old_key_name(m), old,

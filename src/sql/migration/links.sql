@@ -90,13 +90,13 @@ BEGIN
     IF (SELECT count(DISTINCT relowner) FROM pg_class WHERE oid IN (rel, m.tbl)) > 1 THEN
         RETURN NULL;
     END IF;
-    PERFORM _timeid.load_index_expressions(rel), _timeid.load_index_expressions(m.tbl);
     -- Text that is not named like an id is suspected only if some of 100 pages have a UUID in it.
     IF type NOT IN ('uuid'::regtype, 'uuid[]'::regtype) AND name !~* '(ids?|_pk)$'
         AND name NOT IN (SELECT c.name FROM unnest(m.columns) c) THEN
-        EXECUTE format('SELECT EXISTS (SELECT FROM (%s TABLESAMPLE SYSTEM ($1)) links (link) '
-                       'WHERE CASE WHEN octet_length(link) < 64 THEN link COLLATE "C" ~* $2 END)',
-                       links)
+        EXECUTE _timeid.query(
+            'SELECT EXISTS (SELECT FROM (%s TABLESAMPLE SYSTEM ($1)) links (link) '
+            'WHERE CASE WHEN octet_length(link) < 64 THEN link COLLATE "C" ~* $2 END)',
+            links)
         INTO is_found USING (
             SELECT least(100, 1e4 * 8192 / (1 + sum(pg_relation_size(relid))))
             FROM (SELECT rel UNION SELECT relid FROM pg_partition_tree(rel)) tree (relid)
@@ -105,7 +105,7 @@ BEGIN
             RETURN false;
         END IF;
     END IF;
-    EXECUTE format(
+    EXECUTE _timeid.query(
         'SELECT EXISTS (SELECT FROM (%s) links (link) JOIN ONLY %s t ON %s%s)', links, m.tbl,
         format(CASE
             WHEN type = m.lookup_type

@@ -19,12 +19,12 @@ BEGIN
     -- The default alone proves nothing: it may have been changed over older, random keys.
     ELSIF generator ~ '(uuidv7|gen_random_uuid_v7|uuidv7_next)\(\)$'
         AND NOT row_security_active(m.tbl) THEN
-        PERFORM _timeid.load_index_expressions(m.tbl);
-        EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I)%s)',
-                       m.tbl, (m.key).name,
-                       -- Clients may have chosen other keys since the swap.
-                       (SELECT format(' AND %I IS NOT NULL', attname) FROM pg_attribute
-                        WHERE (attrelid, attname) = (m.tbl, _timeid.old_key_name(m))))
+        EXECUTE _timeid.query(
+            'SELECT NOT EXISTS (SELECT FROM %s WHERE NOT _timeid.is_uuidv7(%I)%s)',
+            m.tbl, (m.key).name,
+            -- Clients may have chosen other keys since the swap.
+            (SELECT format(' AND %I IS NOT NULL', attname) FROM pg_attribute
+             WHERE (attrelid, attname) = (m.tbl, _timeid.old_key_name(m))))
             INTO is_migrated;
     END IF;
     RETURN is_migrated;
@@ -46,7 +46,7 @@ DECLARE
     found record;
 BEGIN
     PERFORM set_config('TimeZone', coalesce(m.time_zone, 'UTC'), true);
-    EXECUTE format(
+    EXECUTE _timeid.query(
         'SELECT count(*) FILTER (WHERE %1$s) AS unfit, min(%2$I::text) FILTER (WHERE %1$s) AS example, '
         'count(*) FILTER (WHERE %3$s) AS already FROM ONLY %4$s WHERE %1$s OR %3$s',
         is_unfit, (m.key).name, is_v7, m.tbl) INTO found;
@@ -74,20 +74,19 @@ DECLARE
     c _timeid.linked_column;
     example text;
 BEGIN
-    PERFORM _timeid.load_index_expressions(m.tbl);
     IF m.derives_keys THEN
         PERFORM _timeid.check_times(m);
     ELSIF m.scheme = 'snowflake' THEN
-        EXECUTE format('SELECT max(%I) FROM %s', (m.key).name, m.tbl) INTO example;
+        EXECUTE _timeid.query('SELECT max(%I) FROM %s', (m.key).name, m.tbl) INTO example;
         IF example::bigint > _timeid.snowflake_max(clock_timestamp() + interval '1 min') THEN
             PERFORM _timeid.refuse('migration', m.tbl, _timeid.obstacle('key ' || example, 'is greater than a new Snowflake',
                 'Carry on in its layout, with snowflake_convert() as the default'));
         END IF;
     ELSIF m.scheme = 'uuid' THEN
         FOR c IN SELECT * FROM _timeid.moved(m) WHERE is_top LOOP
-            PERFORM _timeid.load_index_expressions(c.rel);
-            EXECUTE format('SELECT %1$I FROM %2$s WHERE %1$I::text COLLATE "C" !~* $1 LIMIT 1',
-                           c.name, c.rel)
+            EXECUTE _timeid.query(
+                'SELECT %1$I FROM %2$s WHERE %1$I::text COLLATE "C" !~* $1 LIMIT 1',
+                c.name, c.rel)
                 INTO example
                 USING '^(([0-9a-f]{4}-?){7}[0-9a-f]{4}|\{([0-9a-f]{4}-?){7}[0-9a-f]{4}\}|[0-7][0-9a-hjkmnp-tv-z]{25})$';
             PERFORM _timeid.refuse('migration', m.tbl, _timeid.obstacle(

@@ -57,10 +57,11 @@ BEGIN
         WHERE conrelid = parent AND contype IN ('c', 'n') AND NOT convalidated
             AND NOT to_jsonb(pg_constraint) @> '{"conenforced": false}'
     LOOP
-        EXECUTE format('SELECT %1$s FROM ONLY %2$s WHERE %1$s >= %3$L AND %4$s AND NOT (%5$s) LIMIT 1',
-                       key, source, range.low,
-                       CASE range.high WHEN 'MAXVALUE' THEN 'true'
-                            ELSE format('%s < %L', key, range.high) END, rule.condition)
+        EXECUTE _timeid.query(
+            'SELECT %1$s FROM ONLY %2$s WHERE %1$s >= %3$L AND %4$s AND NOT (%5$s) LIMIT 1',
+            key, source, range.low,
+            CASE range.high WHEN 'MAXVALUE' THEN 'true'
+                 ELSE format('%s < %L', key, range.high) END, rule.condition)
             INTO stray;
         IF stray IS NOT NULL THEN
             RAISE WARNING check_violation USING

@@ -33,7 +33,8 @@ BEGIN
         IF leaf.is_ordinary THEN
             stray := _timeid.stray_key(leaf.relid, key, greatest_stray, is_recheck);
         ELSIF NOT is_recheck THEN
-            EXECUTE format('SELECT %I FROM %s WHERE %s LIMIT 1', key, leaf.relid,
+            EXECUTE _timeid.query(
+                'SELECT %I FROM %s WHERE %s LIMIT 1', key, leaf.relid,
                 CASE _timeid.partition_key_type(parent)
                     WHEN 'uuid'::regtype THEN format('NOT _timeid.is_uuidv7(%I)', key)
                     ELSE format('%I <= %s', key, greatest_stray) END) INTO stray;
@@ -71,8 +72,8 @@ BEGIN
         OR before = 'infinity' THEN
         RETURN before;
     END IF;
-    PERFORM _timeid.load_index_expressions(relid) FROM pg_partition_tree(parent) WHERE isleaf;
-    EXECUTE format('SELECT max(%I) FROM %s', _timeid.partition_key(parent), parent) INTO newest;
+    EXECUTE _timeid.query(
+        'SELECT max(%I) FROM %s', _timeid.partition_key(parent), parent) INTO newest;
     IF newest IS NULL OR newest < 0 THEN
         RETURN '-infinity';
     ELSIF _timeid.extract_timestamp(newest) NOT BETWEEN before AND now() + interval '1 day' THEN

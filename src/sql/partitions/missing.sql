@@ -130,9 +130,8 @@ DECLARE
     t timestamptz;
     count integer := 0;
 BEGIN
-    PERFORM _timeid.load_index_expressions(source);
     WHILE from_key <> 'MAXVALUE' AND (count >= most) IS NOT TRUE LOOP
-        EXECUTE next_time INTO t USING from_key;
+        EXECUTE _timeid.query('%s', next_time) INTO t USING from_key;
         EXIT WHEN t IS NULL;
         from_key := NULL;
         FOR low, high, starts IN

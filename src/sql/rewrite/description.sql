@@ -105,7 +105,8 @@ DECLARE
     rewrite _timeid.rewrite;
 BEGIN
     PERFORM _timeid.require_own_table(tbl);
-    EXECUTE format('SELECT * FROM _timeid.%I($1, $2)', 'describe_' || (request ->> 'planner'))
+    EXECUTE _timeid.query(
+        'SELECT * FROM _timeid.%I($1, $2)', 'describe_' || (request ->> 'planner'))
         INTO rewrite USING tbl, request;
     PERFORM _timeid.refuse(request ->> 'planner', tbl, VARIADIC rewrite.actions);
     rewrite.tbl := tbl;

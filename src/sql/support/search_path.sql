@@ -1,9 +1,9 @@
 -- The functions in a table's own indexes and checks may count on the connection's default
 -- search_path. They get it, and nothing of ours does.
 
-CREATE FUNCTION _timeid.load_index_expressions(rel regclass) RETURNS boolean
-    LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'timeid_load_index_expressions';
-COMMENT ON FUNCTION _timeid.load_index_expressions IS 'Internal: comes before a query on a table';
+CREATE FUNCTION _timeid.query(template text, VARIADIC "any") RETURNS text
+    LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'timeid_query';
+COMMENT ON FUNCTION _timeid.query IS 'Internal: format(), which readies the tables that it names';
 
 CREATE FUNCTION _timeid.default_search_path() RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp

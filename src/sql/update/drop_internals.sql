@@ -2,7 +2,7 @@
 -- them again. Nothing cascades: a user's object that depends on one stops the update.
 --
 -- Only the planner's functions, which are LEAKPROOF or support others, are replaced in place. Open
--- connections hold their OIDs in plans, and with the library of 0.2.0 in the predicates of indexes.
+-- connections hold their OIDs in plans.
 
 DO $$
 DECLARE

@@ -30,6 +30,17 @@ def test_shortener_gives_seven_characters_and_shrugs_at_the_rest(example, db):
         assert db.value("SELECT shortener.resolve(%s)", path) is None
 
 
+def test_shorteners_in_two_regions_share_no_code(make_server):
+    codes = set()
+    for region, worker in [(0, 1), (1, 1), (1, 2)]:
+        server = make_server({"timeid.region_id": region}, worker_id=worker)
+        server.psql((REPO / "examples/url_shortener.sql").read_text())
+        server.execute("UPDATE shortener.secret SET key = sha256('shared')")
+        shorten = "SELECT shortener.shorten('/' || n) FROM generate_series(1, 100) n"
+        codes |= set(server.connect().column(shorten))
+    assert len(codes) == 300
+
+
 def test_queue_accepts_only_v7_ids_that_are_not_from_the_future(example, db):
     assert "welcome" in example("job_queue")
     newer, older = db.rows("SELECT gen_random_uuid_v7(), public.uuidv7('-1 day')")[0]

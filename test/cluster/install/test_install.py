@@ -83,8 +83,7 @@ def test_module_exports_its_entry_points_and_nothing_else(db):
     ]
     listing = subprocess.check_output(["nm", "-D", "--defined-only", module], text=True)
     used = db.column("SELECT prosrc FROM pg_proc WHERE probin = '$libdir/timeid'")
-    # An earlier release's SQL runs on this library until it is updated.
-    used += [name.removesuffix("_0_2") for name in used]
+    used.append("timeid_snowflake_next")  # only tells a database of 0.1.0 to update
     assert {line.split()[-1] for line in listing.splitlines()} == {
         "Pg_magic_func",
         "_PG_init",

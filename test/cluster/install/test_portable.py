@@ -224,6 +224,7 @@ def test_database_moves_as_the_manual_says(make_server, tmp_path, target, schema
         server.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}", INSTALL[way], dbname=name)
     server.execute(
         FIRST_SQL,
+        "ALTER TABLE links ADD code text GENERATED ALWAYS AS (base62_encode(id, 11)) STORED",
         "CREATE FUNCTION base62_encode(bytea) RETURNS text LANGUAGE sql AS $$ SELECT 'mine' $$",
         "REVOKE ALL ON FUNCTION base62_encode(bytea) FROM PUBLIC",
         *(f"GRANT ALL ON ALL {kind} IN SCHEMA {schema} TO app" for kind in ("TABLES", "FUNCTIONS")),

@@ -40,3 +40,14 @@ def test_generators_need_none_of_the_tools():
 def test_only_compat_knows_the_servers_version():
     knowing = {path.stem for path in SOURCE.rglob("*.[ch]") if "PG_VERSION_NUM" in path.read_text()}
     assert knowing == {"compat", "compat_planner", "compat_segment", "compat_storage"}
+
+
+def test_every_dynamic_query_readies_its_tables():
+    statements = [
+        statement
+        for path in (SOURCE / "sql").rglob("*.sql")
+        for statement in re.findall(r"(?<=  )EXECUTE\s(?:[^;']|'[^']*')*;", path.read_text())
+    ]
+    queries = [each for each in statements if re.search(r"\sINTO\s|^EXECUTE \S*\s*'SELECT", each)]
+    assert len(queries) > 10
+    assert [query for query in queries if not query.startswith("EXECUTE _timeid.query(")] == []

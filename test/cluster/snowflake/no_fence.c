@@ -5,30 +5,30 @@
 #include "pg/snowflake/fence.h"
 
 void
-advance_fence(Oid caller, int64 time)
+advance_fence(int64 time)
 {
 }
 
 void
-adopt_fence(Oid caller)
+adopt_fence(void)
 {
 }
 
 bool
-fence_claim(Oid caller, const TimeidClaim *claim)
+fence_claim(const TimeidClaim *claim)
 {
 	return true;
 }
 
 bool
-read_fence(Oid caller, int64 time, int64 *reserved)
+read_fence(int64 time, int64 *reserved)
 {
 	*reserved = PG_INT64_MAX;
 	return true;
 }
 
 bool
-reset_fence(Oid caller, int64_t *abandoned)
+reset_fence(int64_t *abandoned)
 {
 	return false;
 }

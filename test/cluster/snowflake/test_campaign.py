@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from campaign import WORKER_OF_DATABASE, Campaign, create_databases
-from support import MAJOR, REPO
+from support import MAJOR, REPO, fails
 
 
 @pytest.fixture
@@ -54,6 +54,15 @@ def rebuild(server, file, change):
             f"UPDATE pg_proc SET probin = '{build}/timeid' WHERE probin = '$libdir/timeid'",
             dbname=database,
         )
+
+
+def test_library_with_another_layout_of_shared_memory_refuses(server):
+    server.value("SELECT snowflake_next()")
+    rebuild(server, "src/pg/snowflake/shared.c", lambda text: text.replace("SION 1", "SION 2"))
+    with fails("55000", "shared memory", "Restart"):
+        server.value("SELECT snowflake_next()")
+    server.stop()
+    assert server.start().value("SELECT snowflake_next()") > 0
 
 
 def test_checker_finds_duplicates_once_the_fence_is_taken_out(server):

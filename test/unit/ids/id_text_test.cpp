@@ -31,4 +31,12 @@ TEST(ParseId, WantsExactlyThirtyTwoHexDigits) {
     }
 }
 
+TEST(IdText, KnowsWhatASpreadsheetHasRounded) {
+    for (const char* text : {"7.9E+17", " 7,93091E+17\n", "7.930900297809930e17", "8E+017"}) {
+        EXPECT_EQ(parse_id(text).outcome().status, TIMEID_ROUNDED_NUMBER) << text;
+    }
+    EXPECT_EQ(parse_id("01952000300070008000000000000e17").outcome().status, TIMEID_OK);
+    EXPECT_EQ(parse_id("7.9E").outcome().status, TIMEID_BAD_CHARACTER);
+}
+
 }  // namespace timeid

@@ -104,18 +104,19 @@ DECLARE
     example text;
     keys record;
 BEGIN
-    PERFORM _timeid.load_index_expressions(tbl);
     IF type = 'uuid'::regtype THEN
-        EXECUTE format('SELECT %1$I FROM ONLY %2$s WHERE NOT _timeid.is_uuidv7(%1$I) LIMIT 1',
-                       key, tbl) INTO example;
+        EXECUTE _timeid.query(
+            'SELECT %1$I FROM ONLY %2$s WHERE NOT _timeid.is_uuidv7(%1$I) LIMIT 1',
+            key, tbl) INTO example;
         PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
             'key ' || example, 'is no UUIDv7, so it could land in any partition and expire with that',
             'Update those keys; or drop any id_old, and call timeid_migrate()'));
         RETURN;
     END IF;
 
-    EXECUTE format('SELECT min(%1$I) AS least, max(%1$I) AS greatest, '
-                   'avg((%1$I > $1)::integer) AS future_share FROM ONLY %2$s', key, tbl)
+    EXECUTE _timeid.query(
+        'SELECT min(%1$I) AS least, max(%1$I) AS greatest, '
+        'avg((%1$I > $1)::integer) AS future_share FROM ONLY %2$s', key, tbl)
         INTO keys USING _timeid.snowflake_min(now() + interval '1 day');
     IF keys.future_share > 0.5 THEN
         PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(

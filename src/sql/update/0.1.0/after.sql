@@ -73,5 +73,3 @@ END
 $$;
 
 DROP TABLE _timeid.old_grants, _timeid.own_grants;
-CALL _timeid.wait_for_releases();
-DROP PROCEDURE _timeid.wait_for_releases();

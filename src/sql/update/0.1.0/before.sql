@@ -16,31 +16,6 @@ $$;
 
 \i install/private_schema.sql
 
--- The old library would take the new view for the table, and crash. Only a statement that is
--- already running can still get there: later ones ask for an entry point that it lacks.
-CREATE PROCEDURE _timeid.wait_for_releases() LANGUAGE plpgsql
-AS $$
-BEGIN
-    FOR attempt IN 1 .. 3000 LOOP
-        PERFORM pg_stat_clear_snapshot();
-        PERFORM FROM pg_stat_activity
-        WHERE datname = current_database() AND pid <> pg_backend_pid() AND state = 'active'
-            AND query ILIKE '%snowflake_worker_release%'
-            -- After such a wait, it sees that the function was dropped.
-            AND wait_event IS DISTINCT FROM 'relation';
-        IF NOT FOUND THEN
-            RETURN;
-        END IF;
-        PERFORM pg_sleep(0.01);
-    END LOOP;
-    RAISE object_not_in_prerequisite_state USING
-        MESSAGE = 'cannot update timeid while a statement that releases a lease is running';
-END
-$$;
-CALL _timeid.wait_for_releases();
--- No longer a member, so that it is still there for after.sql.
-ALTER EXTENSION timeid DROP PROCEDURE _timeid.wait_for_releases();
-
 -- They keep their OIDs, and with them the locks that libraries of both releases agree on.
 ALTER TABLE @extschema@.snowflake_worker_leases SET SCHEMA _timeid;
 ALTER SEQUENCE @extschema@.snowflake_fence SET SCHEMA _timeid;
@@ -81,15 +56,6 @@ BEGIN
             ON (refclassid, refobjid, deptype) = (pg_extension.tableoid, pg_extension.oid, 'e')
         JOIN pg_proc ON (classid, objid) = (pg_proc.tableoid, pg_proc.oid)
         WHERE extname = 'timeid' AND starts_with(proname, '_timeid_'));
-
-    -- See wait_for_releases.
-    BEGIN
-        EXECUTE (SELECT format('DROP FUNCTION %s.snowflake_worker_release(integer, text)',
-                               extnamespace::regnamespace)
-                 FROM pg_extension WHERE extname = 'timeid');
-    EXCEPTION WHEN dependent_objects_still_exist THEN
-        NULL;
-    END;
 END
 $$;
 

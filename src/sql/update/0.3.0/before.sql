@@ -15,6 +15,10 @@ BEGIN
 END
 $$;
 
+-- Of the planner's, which an update otherwise keeps.
+DROP FUNCTION IF EXISTS _timeid.is_in_key_range(uuid), _timeid.is_in_key_range(bigint),
+    _timeid.key_range_support(internal);
+
 -- These gain arguments.
 DROP FUNCTION IF EXISTS
     @extschema@.timeid_migration_plan(regclass, name),

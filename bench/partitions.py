@@ -112,6 +112,10 @@ def run_drain(context: Context) -> None:
         return taken
 
     times = medians(interleave("drain", list(cases), measure, context.rounds(3)))
+    table = Table("Draining the default partition", ["What", "Seconds"])
+    names = ["20 hours of rows", "200 hours", f"{rows:,} rows", "`CLUSTER` of as many"]
+    table.rows += [[name, f"{time:.2f}"] for name, time in zip(names, times.values())]
+    report.tables.append(table)
     report.at_most("Draining ten times the partitions", times["200 hours"] / times["20 hours"], 15)
     report.at_most(f"Draining {rows:,} rows, against CLUSTER", times["drain"] / times["CLUSTER"], 1)
 

@@ -17,3 +17,7 @@ TimeidOutcome core_parse_id(TimeidSlice text, TimeidAnyId* out) noexcept {
     }
     return id.outcome();
 }
+
+bool core_is_rounded_number(TimeidSlice text) noexcept {
+    return is_rounded_number(view(text));
+}

@@ -11,4 +11,6 @@ typedef struct TimeidAnyId {
 
 CORE_API TimeidOutcome core_parse_id(TimeidSlice text, TimeidAnyId* out) CORE_NOEXCEPT;
 
+CORE_API bool core_is_rounded_number(TimeidSlice text) CORE_NOEXCEPT;
+
 #endif

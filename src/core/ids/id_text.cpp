@@ -30,16 +30,6 @@ Result<AnyId> parse_decimal(std::string_view text) noexcept {
     return AnyId{id};
 }
 
-/// As a spreadsheet shows a long number: 7.9E+17, or 7,9E+17.
-bool is_scientific(std::string_view text) noexcept {
-    const std::size_t exponent = text.find_first_of("eE");
-    return exponent != std::string_view::npos && exponent > 0 &&
-           text.find_first_not_of("0123456789.,") == exponent &&
-           is_decimal(text.substr(exponent + 1)) &&
-           text.size() - exponent <= std::string_view{"E+017"}.size() &&
-           text.size() < kUuidHexDigits - 4;
-}
-
 std::string_view unwrap_uuid(std::string_view text) noexcept {
     constexpr std::string_view kUrn = "urn:uuid:";
     if (equals_in_any_case(text.substr(0, kUrn.size()), kUrn)) {
@@ -76,6 +66,15 @@ Result<AnyId> parse_uuid(std::string_view text, std::size_t start) noexcept {
 
 }  // namespace
 
+bool is_rounded_number(std::string_view text) noexcept {
+    text = trim(text);
+    const std::size_t exponent = text.find_first_of("eE");
+    return exponent != std::string_view::npos && exponent > 0 &&
+           text.find_first_not_of("0123456789.,") == exponent &&
+           is_decimal(text.substr(exponent + 1)) &&
+           text.size() - exponent <= std::string_view{"E+017"}.size();
+}
+
 Result<AnyId> parse_id(std::string_view text) noexcept {
     const std::string_view trimmed = trim(text);
     if (trimmed.empty()) {
@@ -83,9 +82,6 @@ Result<AnyId> parse_id(std::string_view text) noexcept {
     }
     if (is_decimal(trimmed)) {
         return parse_decimal(trimmed);
-    }
-    if (is_scientific(trimmed)) {
-        return TIMEID_ROUNDED_NUMBER;
     }
     const std::string_view hex = unwrap_uuid(trimmed);
     return parse_uuid(hex, static_cast<std::size_t>(hex.data() - text.data()));

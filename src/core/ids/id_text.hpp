@@ -16,4 +16,7 @@ using AnyId = std::variant<std::int64_t, Uuid>;
 /// White space around it is ignored.
 Result<AnyId> parse_id(std::string_view text) noexcept;
 
+/// As a spreadsheet writes a long one: 7.9E+17, or 7,9E+17.
+bool is_rounded_number(std::string_view text) noexcept;
+
 }  // namespace timeid

@@ -38,11 +38,6 @@ report_bad_id(TimeidSlice input, TimeidOutcome outcome)
 		ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 						errmsg("Snowflake out of range: \"%s\"", clip_for_message(input)),
 						errdetail("It does not fit in a bigint.")));
-	if (outcome.status == TIMEID_ROUNDED_NUMBER)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-						errmsg("invalid input syntax for an id: \"%s\"", clip_for_message(input)),
-						errdetail("A spreadsheet has rounded it, and its last digits are lost."),
-						errhint("Export the id again, and import its column as text.")));
 
 	ereport(ERROR,
 			(errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
@@ -50,8 +45,11 @@ report_bad_id(TimeidSlice input, TimeidOutcome outcome)
 			 outcome.status == TIMEID_BAD_CHARACTER ? errdetail_bad_character(input, outcome.offset)
 			 : outcome.status == TIMEID_BAD_LENGTH  ? errdetail("A UUID has 32 hexadecimal digits.")
 													: errdetail("The text is empty."),
-			 errhint("Pass a UUID or a decimal Snowflake. Decode any other form first, as in "
-					 "extract_timestamp(base62_decode(code)).")));
+			 core_is_rounded_number(input)
+				 ? errhint("A spreadsheet has rounded this id, and its last digits are lost. "
+						   "Export it again, and import its column as text.")
+				 : errhint("Pass a UUID or a decimal Snowflake. Decode any other form first, as in "
+						   "extract_timestamp(base62_decode(code)).")));
 }
 
 Datum

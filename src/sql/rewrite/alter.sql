@@ -40,7 +40,7 @@ DECLARE
         ELSE _timeid.search_path_for(_timeid.swap_locks(rewrite)) END;
     action _timeid.action;
     statement text;
-    failures _timeid.action[] := '{}';
+    failures _timeid.action[] := ARRAY[]::_timeid.action[];
 BEGIN
     FOREACH action IN ARRAY rewrite.actions LOOP
         CONTINUE WHEN action.stage NOT BETWEEN first AND last

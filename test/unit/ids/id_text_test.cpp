@@ -33,10 +33,11 @@ TEST(ParseId, WantsExactlyThirtyTwoHexDigits) {
 
 TEST(IdText, KnowsWhatASpreadsheetHasRounded) {
     for (const char* text : {"7.9E+17", " 7,93091E+17\n", "7.930900297809930e17", "8E+017"}) {
-        EXPECT_EQ(parse_id(text).outcome().status, TIMEID_ROUNDED_NUMBER) << text;
+        EXPECT_TRUE(is_rounded_number(text)) << text;
     }
-    EXPECT_EQ(parse_id("01952000300070008000000000000e17").outcome().status, TIMEID_OK);
-    EXPECT_EQ(parse_id("7.9E").outcome().status, TIMEID_BAD_CHARACTER);
+    for (const char* text : {"", "E17", "7.9E", "7.9", "KMr09E17", "01952e3000700080"}) {
+        EXPECT_FALSE(is_rounded_number(text)) << text;
+    }
 }
 
 }  // namespace timeid

@@ -155,7 +155,7 @@ retype(Node *node, void *context)
 Datum
 timeid_retyped(PG_FUNCTION_ARGS)
 {
-	Retyping retyping = {find_uses(fcinfo), PG_GETARG_BOOL(4), PG_GETARG_OID(5) == UUIDOID};
+	Retyping retyping = {find_uses(fcinfo), PG_GETARG_BOOL(4), PG_GETARG_OID(5) == UUIDOID, false};
 
 	retype(retyping.uses.tree, &retyping);
 	if (!retyping.is_changed)

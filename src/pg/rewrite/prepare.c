@@ -82,7 +82,7 @@ create_copies(Oid schema, List *tables, const Rehearsal *rehearsal)
 void
 prepare_step(Oid table, Datum request)
 {
-	Rehearsal rehearsal = {table, request};
+	Rehearsal rehearsal = {.table = table, .request = request};
 	List *tables;
 	List *copies;
 	Oid schema;

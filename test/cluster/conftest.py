@@ -8,17 +8,14 @@ from support import BINDIR
 
 SMALL_AND_QUICK = {"fsync": "off", "shared_buffers": "32MB", "autovacuum": "off"}
 database_numbers = itertools.count()
-
-
-def discards_caches(test):
-    """Only on request: it needs a server with assertions, and is hundreds of times slower."""
-    return os.environ.get("TIMEID_DISCARD_CACHES") and test.get_closest_marker("discard_caches")
+# Only on request: it needs a server with assertions, and a test then takes many minutes.
+DISCARDS_CACHES = os.environ.get("TIMEID_DISCARD_CACHES")
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_pyfunc_call(pyfuncitem):
     """The shared server discards its caches for the test's body, but not for its fixtures."""
-    server = discards_caches(pyfuncitem) and pyfuncitem.funcargs.get("shared_server")
+    server = DISCARDS_CACHES and pyfuncitem.funcargs.get("shared_server")
     if server:
         server.configure({"debug_discard_caches": 1})
         assert server.value("SHOW debug_discard_caches") == "1", "the server has no assertions"
@@ -38,7 +35,7 @@ def template():
 
 
 @pytest.fixture
-def make_server(template, request):
+def make_server(template):
     """Starts servers of the test's own. They are worker 1, unless told otherwise."""
     servers = []
 
@@ -50,7 +47,7 @@ def make_server(template, request):
         else:
             server.copy_data(template)
         server.env.update(env or {})
-        if discards_caches(request.node):
+        if DISCARDS_CACHES:
             server.configure({"debug_discard_caches": 1})
         server.configure({**SMALL_AND_QUICK, "timeid.worker_id": worker_id, **(settings or {})})
         return server.start()

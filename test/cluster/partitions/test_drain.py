@@ -50,7 +50,6 @@ def check_with_amcheck(admin):
         assert admin.rows(f"SELECT msg FROM ({leaves}) l, verify_heapam(relid, false, true)") == []
 
 
-@pytest.mark.discard_caches
 def test_snapshots_from_before_each_change_see_their_rows(db, connect_again):
     db.execute(TABLE)
     snapshots = []

@@ -129,7 +129,6 @@ def test_steps_after_the_swap_follow_a_renaming_and_skip_what_was_dropped(db):
     assert db.column("TABLE c") == [1] and db.column(ADDED) == []
 
 
-@pytest.mark.discard_caches
 def test_casts_and_literals_beside_a_moved_column_stay(db):
     db.execute(
         """CREATE TABLE t (id varchar(40) PRIMARY KEY); INSERT INTO t VALUES ('k');

@@ -92,7 +92,6 @@ def test_truncated_copy_is_filled_again(db, connect_again):
     assert db.column("SELECT word FROM t ORDER BY id") == ["a", "b", "d"]
 
 
-@pytest.mark.discard_caches
 def test_index_that_was_rebuilt_is_built_again(db):
     function = "CREATE OR REPLACE FUNCTION f(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS {}"
     db.execute(function.format("'BEGIN RETURN $1; END'") + "; CREATE UNIQUE INDEX i ON t (f(word))")

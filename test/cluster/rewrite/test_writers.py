@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from migration_support import run, run_up_to_the_swap, statements_of, widen
+from migration_support import run, run_up_to_the_swap, statements_of, steps, widen
 from server import wait_until
 
 pytestmark = pytest.mark.by_version
@@ -102,7 +102,6 @@ def test_write_to_many_tables_takes_few_xids_and_autovacuum_learns_of_dead_rows(
     wait_until(lambda: db.value(dead) == 10, "the dead rows are counted")
 
 
-@pytest.mark.discard_caches
 def test_unique_link_that_comes_and_goes_before_its_row(db):
     key = "'00000000-0000-4000-8000-000000000001'"
     db.execute("CREATE TABLE t (id uuid PRIMARY KEY); CREATE TABLE c (t_id uuid UNIQUE)")
@@ -110,6 +109,26 @@ def test_unique_link_that_comes_and_goes_before_its_row(db):
     link = f"INSERT INTO c VALUES ({key})"
     run(db, [link, f"INSERT INTO t VALUES ({key})", "DELETE FROM c", link, swap])
     assert db.column("SELECT is_uuidv7(id) FROM t JOIN c ON id = t_id") == [True]
+
+
+def test_writers_under_discarded_caches(db, connect_again):
+    writer = connect_again("postgres")
+    if not writer.rows("SELECT FROM pg_settings WHERE name ~ 'discard_caches' AND max_val > '0'"):
+        pytest.skip("needs a server with assertions")
+    db.execute(
+        """CREATE TABLE t (id serial PRIMARY KEY, at timestamptz DEFAULT now(), n integer);
+           CREATE TABLE c (t_id integer REFERENCES t); INSERT INTO t DEFAULT VALUES"""
+    )
+    writer.execute("SET debug_discard_caches = 1")
+    write = """INSERT INTO t DEFAULT VALUES; INSERT INTO c VALUES (lastval());
+               UPDATE t SET n = 1 WHERE id = lastval()"""
+    first, *others, swap = statements_of(steps(db, "t", "at"))
+    # Once into the log, and once into the copies.
+    for statements in ([first], others):
+        run(db, statements)
+        writer.execute(write)
+    db.execute(swap)
+    assert db.column("SELECT id_old FROM t JOIN c ON id = t_id WHERE n = 1 ORDER BY 1") == [2, 3]
 
 
 def test_backlog_is_applied_while_clients_go_on(db, connect_again):

@@ -117,7 +117,7 @@ layout_of(Oid relid)
 	layout->table = (TableDefinition){plain_columns(RelationGetDescr(table)),
 									  table->rd_rel->relowner, table->rd_rel->reltablespace,
 									  table->rd_rel->relpersistence, options_of(relid)};
-	for (AttrNumber column = 1; column <= layout->table.columns->natts; column++)
+	for (AttrNumber column = 1; column <= (AttrNumber) layout->table.columns->natts; column++)
 		layout->column_rows = lappend(layout->column_rows, copy_of_column_row(relid, column));
 	foreach (cell, RelationGetIndexList(table))
 	{

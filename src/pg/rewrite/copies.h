@@ -8,7 +8,7 @@
 typedef struct Layout Layout;
 
 /* The result refers to nothing of the table's own, so it outlives a rollback that removes that. */
-extern Layout *layout_of(Oid table);
+extern Layout *layout_of(Oid relid);
 
 extern Oid create_copy(Oid schema, const char *name, const Layout *layout);
 

@@ -5,9 +5,9 @@
 #include "pg/rewrite/plan.h"
 
 /* `label` is what the notices call it. */
-extern void fill_copies(const RewritePlan *plan, Oid source, const char *label);
+extern void fill_copies(const RewritePlan *plan, Oid relid, const char *label);
 
 /* For a table whose own index was rebuilt, perhaps because its function had changed. */
-extern void reindex_copies(const RewritePlan *plan, Oid source);
+extern void reindex_copies(const RewritePlan *plan, Oid relid);
 
 #endif

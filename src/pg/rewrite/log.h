@@ -33,6 +33,6 @@ extern void clear_log(Oid log, Oid source, Snapshot snapshot);
 extern bool has_logged_changes(const RewritePlan *plan, Snapshot snapshot);
 
 /* In bytes, with the room of removed entries. */
-extern int64 size_of_log(Oid log);
+extern int64 size_of_log(Oid relid);
 
 #endif

@@ -225,7 +225,7 @@ map_row(Mapping *mapping, TupleTableSlot *row, Purpose purpose)
 	slot_getallattrs(row);
 	for (int i = 0; i < row->tts_tupleDescriptor->natts; i++)
 	{
-		Conversion conversion = mapping->copied->conversions[i];
+		Conversion conversion = (unsigned char) mapping->copied->conversions[i];
 		bool is_null = row->tts_isnull[i] || conversion == DROPPED;
 
 		if (is_left_out(mapping, i))

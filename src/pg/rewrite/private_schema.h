@@ -25,7 +25,7 @@ extern Oid create_private_schema(Oid table);
 extern Oid create_private_table(Oid schema, const char *name, const TableDefinition *definition);
 
 /* A B-tree on one column; or, for column 0, on an expression. */
-extern Oid create_private_index(Oid table, const char *name, AttrNumber column, Expr *expression,
+extern Oid create_private_index(Oid relid, const char *name, AttrNumber column, Expr *expression,
 								Oid type);
 
 /* Has a relation go silently with its schema, or any type or function that it uses. */

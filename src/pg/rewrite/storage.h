@@ -3,7 +3,7 @@
 #define TIMEID_PG_REWRITE_STORAGE_H
 
 /* As TRUNCATE does, but unseen by triggers and subscribers. */
-extern void give_empty_storage(Oid table);
+extern void give_empty_storage(Oid relid);
 
 /* The table must be empty. It checks that the files will be read rightly. */
 extern void take_storage(Oid table, Oid copy);

@@ -90,8 +90,10 @@ def test_write_to_many_tables_takes_few_xids_and_autovacuum_learns_of_dead_rows(
     db = make_server().connect()
     db.execute("CREATE TABLE t (id integer, n integer) PARTITION BY LIST (n)")
     run(db, [f"CREATE TABLE t{n} PARTITION OF t FOR VALUES IN ({n})" for n in range(40)])
-    *earlier, swap = statements_of(widen(db, "t", "id"))
-    run(db, earlier)
+    for purpose, swap in widen(db, "t", "id"):
+        if purpose.startswith("swap:"):
+            break
+        db.execute(swap)
     first = db.value("SELECT txid_current()")
     db.execute("INSERT INTO t SELECT n, n % 40 FROM generate_series(1, 400) n")
     assert db.value("SELECT txid_current()") - first <= 5

@@ -57,12 +57,13 @@ def rebuild(server, file, change):
 
 
 def test_library_with_another_layout_of_shared_memory_refuses(server):
+    database = min(WORKER_OF_DATABASE)
     server.value("SELECT snowflake_next()")
     rebuild(server, "src/pg/snowflake/shared.c", lambda text: text.replace("SION 1", "SION 2"))
     with fails("55000", "shared memory", "Restart"):
-        server.value("SELECT snowflake_next()")
+        server.value("SELECT snowflake_next()", dbname=database)
     server.stop()
-    assert server.start().value("SELECT snowflake_next()") > 0
+    assert server.start().value("SELECT snowflake_next()", dbname=database) > 0
 
 
 def test_checker_finds_duplicates_once_the_fence_is_taken_out(server):

@@ -365,6 +365,8 @@ def test_pg_upgrade_keeps_the_fence_and_the_defaults_bound_to_ours():
             "CREATE TABLE t (v7 uuid DEFAULT uuidv7(), flake bigint DEFAULT snowflake_next())",
             "INSERT INTO t DEFAULT VALUES",
             "SELECT snowflake_worker_acquire('holder', '1 day')",
+            # 15.20 gives columns an option that 19rc1, being older, would refuse.
+            "UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text ~ 'pg_attver'",
         )
         old.stop()
         new.run(

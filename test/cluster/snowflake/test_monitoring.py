@@ -64,7 +64,8 @@ c_id_seq" RESTART 24576;
 
 
 def test_metrics_pass_promtool_and_have_all_that_the_alerts_use(db, connect_again):
-    db.execute(RUNNING_OUT)
+    db.execute(RUNNING_OUT + "; CREATE TABLE planned (id integer PRIMARY KEY)")
+    db.execute("CALL timeid_widen('planned', swap => false)")
     admin = connect_again("postgres", options="-c timeid.worker_count=3")
     served = set()
     for role in ("pg_monitor", "app"):
@@ -73,7 +74,7 @@ def test_metrics_pass_promtool_and_have_all_that_the_alerts_use(db, connect_agai
         promtool("check", "metrics", stdin=text)
         served |= set(re.findall(r"^\w+", text, re.MULTILINE))
     used = set(re.findall(r"\b(?:snowflake|timeid)_\w+\b(?!\()", ALERTS.read_text()))
-    assert len(used) == 8 and used <= served
+    assert len(used) == 10 and used <= served
 
 
 def test_metrics_say_what_is_left_of_counters_and_partitions(db):

@@ -63,8 +63,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part {unknown.pop()}; there are: {', '.join(PARTS)}")
-    if arguments.publish and (arguments.parts or arguments.quick):
-        parser.error("--publish needs the whole benchmark")
+    if arguments.publish and arguments.quick:
+        parser.error("--quick gives no figures to publish")
     return arguments
 
 
@@ -74,16 +74,19 @@ def describe(server: Server) -> str:
     return f"PostgreSQL {version} on {os.cpu_count()} cores of {(models or ['this machine'])[0]}."
 
 
-def write(report: Report, machine: str, folder: Path) -> None:
+def write(part: str, report: Report, machine: str, folder: Path) -> None:
+    """The other parts' results stay, if they come from such a machine."""
     folder.mkdir(parents=True, exist_ok=True)
     page = folder / "benchmarks.md"
     start, end = "<!-- written by bench/run -->\n", "<!-- end of what bench/run writes -->\n"
-    text = page.read_text() if page.exists() else start + end
-    results = f"{start}{machine}\n\n{report.markdown()}\n{end}"
-    page.write_text(text.partition(start)[0] + results + text.partition(end)[2])
-    if report.panels:
-        chart.draw(report.panels, machine, folder / "benchmarks.png")
-    print(f"\n{machine}\n\n{report.markdown()}\n{report.targets.markdown()}\nWritten to {folder}")
+    before, _, rest = (page.read_text() if page.exists() else start + end).partition(start)
+    results, _, after = rest.partition(end)
+    pieces = re.split(r"<!-- (\S+) -->\n", results)
+    sections = dict(zip(pieces[1::2], pieces[2::2])) if pieces[0].strip() == machine else {}
+    sections[part] = report.markdown() + "\n" if report.tables else ""
+    results = "".join(f"<!-- {name} -->\n{sections[name]}" for name in PARTS if sections.get(name))
+    page.write_text(f"{before}{start}{machine}\n\n{results}{end}{after}")
+    print(f"\n{sections[part]}{report.targets.markdown()}", flush=True)
 
 
 def main() -> None:
@@ -93,16 +96,18 @@ def main() -> None:
     server = Server(Path(os.environ["TIMEID_BINDIR"])).initdb().configure(SETTINGS).start()
     try:
         server.execute("CREATE EXTENSION timeid")
-        context = Context(server, install_keys(server.connect()), Report(), arguments.quick)
-        names = list(dict.fromkeys(arguments.parts or PARTS))
+        keys, machine = install_keys(server.connect()), describe(server)
+        folder = REPO / ("docs" if arguments.publish else "build/bench")
+        names, panels = list(dict.fromkeys(arguments.parts or PARTS)), []
         for number, name in enumerate(names, 1):
             progress(f"== {name} ({number} of {len(names)})")
-            PARTS[name](context)
-        write(
-            context.report,
-            describe(server),
-            REPO / ("docs" if arguments.publish else "build/bench"),
-        )
+            report = Report()
+            PARTS[name](Context(server, keys, report, arguments.quick))
+            write(name, report, machine, folder)
+            panels += report.panels
+        if {"calls", "large-inserts"} <= set(names):
+            chart.draw(panels, machine, folder / "benchmarks.png")
+        print(f"{machine}\nWritten to {folder}")
     finally:
         server.remove()
 

@@ -1,8 +1,11 @@
 """Creating partitions, partitioning a live table, and clearing a backlog of expired ones."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 from context import Context
 from online import measure_offline, measure_online, report_online
-from report import Table, interleave, medians, progress, seconds
+from report import Table, interleave, medians, progress, ratio, seconds
 
 # What anyone would write. PostgreSQL reads all the bounds again for each partition it attaches.
 BY_HAND = """
@@ -70,7 +73,7 @@ def run(context: Context) -> None:
         "Daily partitions, in a database with twice as many other tables",
         ["Partitions", "Creating them, s", "By a loop of `ATTACH`, s", "`timeid_advise()`, s"],
     )
-    table.rows += [[f"{n:,}", *(f"{time:.2f}" for time in times)] for n, times in results.items()]
+    table.rows += [[f"{n:,}", *(f"{taken:.2f}" for taken in times)] for n, times in results.items()]
     (small, large), report = results.values(), context.report
     report.tables.append(table)
     report.at_most("Creating ten times the partitions", large[0] / small[0], 15)
@@ -95,6 +98,7 @@ def fill_default(context: Context, hours: int, rows: int) -> None:
 
 def run_drain(context: Context) -> None:
     connection, rows, report = context.server.connect(), context.rows(1_000_000), context.report
+    reader = context.server.connect()
     drain = "SELECT count(*) FROM timeid_drain_default_partition('log', '1 hour')"
     daily = "CALL timeid_maintain_partitions('log', '1 hour', '0')"
     cases = {
@@ -103,21 +107,29 @@ def run_drain(context: Context) -> None:
         "drain": (24, rows, drain),
         "CLUSTER": (24, rows, "CLUSTER rest USING rest_pkey"),
     }
+    waits: dict[str, list[float]] = {name: [] for name in cases}
 
     def measure(name: str) -> float:
         hours, count, statement = cases[name]
         fill_default(context, hours, count)
-        taken = seconds(connection, statement)
+        with ThreadPoolExecutor() as pool:
+            running, longest = pool.submit(seconds, connection, statement), 0.0
+            while not running.done():
+                longest = max(longest, seconds(reader, "SELECT FROM log LIMIT 0"))
+                time.sleep(0.01)
+        waits[name].append(longest)
         connection.execute("DROP TABLE log")
-        return taken
+        return running.result()
 
-    times = medians(interleave("drain", list(cases), measure, context.rounds(3)))
-    table = Table("Draining the default partition", ["What", "Seconds"])
-    names = ["20 hours of rows", "200 hours", f"{rows:,} rows", "`CLUSTER` of as many"]
-    table.rows += [[name, f"{time:.2f}"] for name, time in zip(names, times.values())]
+    times = medians(interleave("drain", list(cases), measure, context.rounds(9)))
+    table = Table("Draining the default partition", ["What", "Seconds", "A reader's longest wait"])
+    titles = ["20 hours of rows", "200 hours", f"{rows:,} rows", "`CLUSTER` of as many"]
+    for title, (name, wait) in zip(titles, medians(waits).items()):
+        table.rows.append([title, f"{times[name]:.2f}", f"{wait:.2f}"])
     report.tables.append(table)
     report.at_most("Draining ten times the partitions", times["200 hours"] / times["20 hours"], 15)
-    report.at_most(f"Draining {rows:,} rows, against CLUSTER", times["drain"] / times["CLUSTER"], 1)
+    what = f"A reader's wait for a drain of {rows:,} rows, against CLUSTER"
+    report.at_most(what, ratio(waits["drain"], waits["CLUSTER"]), 1)
 
 
 def run_backlog(context: Context) -> None:

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections import defaultdict
 
 from context import Context
 from keys import OUR_SNOWFLAKE, SEQUENCE, Key
@@ -10,22 +11,35 @@ from server import Server
 
 PERCENTILE_TARGETS = {5: 1.2, 50: 1.2}
 RATE_TARGETS = {300: 1.0, 1200: 0.9}
-SETTINGS = {"timeid.worker_id": 1, "synchronous_commit": "off", "lock_timeout": "100ms"}
+SETTINGS = {"timeid.worker_id": 1, "synchronous_commit": "off"}
 KEYS = [OUR_SNOWFLAKE, SEQUENCE]
-PAUSE_MS = 20
+# Both keys get the same arrivals. One that finds no free client in time is dropped.
+PACE = ["--rate=2500", "--latency-limit=100", "--random-seed=1"]
+# Long enough for several renewals of the fence.
+WINDOW_SECONDS = 2
 
 
-def latencies(server: Server, key: Key, warm_up: float, duration: int) -> list[float]:
-    """In milliseconds. The first id after a pause waits for the disk, which idle_cost() reports."""
-    script = f"\\sleep {PAUSE_MS} ms\nINSERT INTO t VALUES ({key.expression})"
-    options = ["-n", "-c", 50, "-M", "prepared", "-T", int(warm_up) + duration, "--log"]
+def latencies(server: Server, key: Key, warm_up: float, duration: int) -> list[list[float]]:
+    """In milliseconds, by window. idle_cost() reports the first id, which waits for the disk."""
+    script = f"INSERT INTO t VALUES ({key.expression})"
+    options = ["-n", "-c", 50, "-M", "prepared", "-T", int(warm_up) + duration, "--log", *PACE]
     server.run("pgbench", *options, "-f", "-", stdin=script)
     (log,) = server.folder.glob("pgbench_log.*")
-    rows = [line.split() for line in log.read_text().splitlines()]
+    rows = [line.split() for line in log.read_text().splitlines() if "skipped" not in line]
     log.unlink()
     ended = [int(row[4]) + int(row[5]) / 1e6 for row in rows]
     start = max(ended) - duration
-    return [int(row[2]) / 1000 - PAUSE_MS for row, at in zip(rows, ended) if at >= start]
+    windows = defaultdict(list)
+    for row, at in zip(rows, ended):
+        latency, sent_late_by = int(row[2]), int(row[6])
+        windows[(at - start) // WINDOW_SECONDS].append((latency - sent_late_by) / 1000)
+    return [windows[number] for number in range(duration // WINDOW_SECONDS)]
+
+
+def calm_percentile(windows: list[list[float]]) -> float:
+    """The lower quartile of the windows' own: a stall is in some, but a renewal in every one."""
+    percentiles = sorted(statistics.quantiles(window, n=1000)[-1] for window in windows)
+    return percentiles[len(percentiles) // 4]
 
 
 def measure_percentiles(context: Context, server: Server) -> None:
@@ -33,15 +47,13 @@ def measure_percentiles(context: Context, server: Server) -> None:
         "99.9th percentile of an insert from 50 paced clients, in ms",
         ["Flush, ms", "Snowflake", "`nextval()`"],
     )
-    duration = 1 if context.is_quick else 4
-
-    def percentile(key: Key) -> float:
-        return statistics.quantiles(latencies(server, key, 1, duration), n=1000)[-1]
-
     for flush, target in PERCENTILE_TARGETS.items():
         server.slow_disk(flush)
-        samples = interleave(f"{flush} ms a flush", KEYS, percentile, context.rounds(5))
-        ours, theirs = medians(samples).values()
+        windows: dict[Key, list[list[float]]] = {key: [] for key in KEYS}
+        for key in KEYS * context.rounds(6):
+            progress(f"slow disk: {flush} ms a flush, {key.name}")
+            windows[key] += latencies(server, key, 1, WINDOW_SECONDS * context.rounds(4))
+        ours, theirs = map(calm_percentile, windows.values())
         table.rows.append([str(flush), f"{ours:.2f}", f"{theirs:.2f}"])
         what = f"99.9th percentile against `nextval()`'s at {flush} ms a flush"
         context.report.at_most(what, ours / theirs, target)
@@ -53,12 +65,12 @@ def measure_rates(context: Context, server: Server) -> None:
         "Inserts per second from 50 paced clients, on a slow disk",
         ["Flush, ms", "Snowflake", "`nextval()`"],
     )
-    duration = 1 if context.is_quick else 15
+    duration = WINDOW_SECONDS * context.rounds(8)
     for flush, target in RATE_TARGETS.items():
         progress(f"slow disk: {flush} ms a flush")
         server.slow_disk(flush)
-        warm_up = 1 + 4 * flush / 1000
-        ours, theirs = (len(latencies(server, key, warm_up, duration)) / duration for key in KEYS)
+        runs = [latencies(server, key, 1 + 4 * flush / 1000, duration) for key in KEYS]
+        ours, theirs = (sum(map(len, windows)) / duration for windows in runs)
         table.rows.append([f"{flush:,}", f"{ours:,.0f}", f"{theirs:,.0f}"])
         what = f"Snowflake against `nextval()` at {flush:,} ms a flush"
         context.report.at_least(what, round(ours / theirs, 2), target)

@@ -94,6 +94,12 @@ BEGIN
         EXECUTE format('ALTER TABLE %s OWNER TO %s', child, parent.relowner::regrole);
     END IF;
     PERFORM _timeid.restrict_like_parent(parent, child::regclass);
+    -- Neither way of making it copies these.
+    EXECUTE concat((
+        SELECT string_agg(format('ALTER TABLE %s ALTER COLUMN %I SET STATISTICS %s;',
+                                 child, attname, attstattarget), '')
+        FROM pg_attribute
+        WHERE attrelid = parent.oid AND attnum > 0 AND NOT attisdropped AND attstattarget >= 0));
     IF NOT is_locked THEN
         EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s %s', parent.oid::regclass, child, bounds);
     END IF;

@@ -88,6 +88,19 @@ def test_comes_through_as_if_it_had_been_partitioned(db, shared_server, make_dat
     assert dumped_schema(shared_server, name) == dumped_schema(shared_server, ideal)
 
 
+@pytest.mark.by_version
+def test_statistics_target_reaches_every_partition(db):
+    create(db)
+    run(db, plan(db))
+    db.execute("DROP TABLE notes; ALTER TABLE t DETACH PARTITION t_default")
+    db.execute("SELECT timeid_create_partitions('t', '1 month', '2024-05-01Z', '2024-06-01Z')")
+    assert db.rows(
+        """SELECT DISTINCT attname, attstattarget FROM timeid_partitions('t')
+           JOIN pg_attribute ON attrelid = partition
+           WHERE attname = 'who' OR attnum > 0 AND attstattarget >= 0"""
+    ) == [("who", 7)]
+
+
 def test_daily_call_continues_the_partitions_and_expires_the_past(db):
     create(db)
     run(db, [*plan(db), "TRUNCATE notes"])

@@ -79,7 +79,8 @@ BEGIN
     ELSIF m.scheme = 'snowflake' THEN
         EXECUTE _timeid.query('SELECT max(%I) FROM %s', (m.key).name, m.tbl) INTO example;
         IF example::bigint > _timeid.snowflake_max(clock_timestamp() + interval '1 min') THEN
-            PERFORM _timeid.refuse('migration', m.tbl, _timeid.obstacle('key ' || example, 'is greater than a new Snowflake',
+            PERFORM _timeid.refuse('migration', m.tbl, _timeid.obstacle(
+                'key ' || example, 'is greater than a new Snowflake',
                 'Carry on in its layout, with snowflake_convert() as the default'));
         END IF;
     ELSIF m.scheme = 'uuid' THEN

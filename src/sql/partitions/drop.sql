@@ -122,9 +122,10 @@ BEGIN
         IF stray IS NOT NULL THEN
             RAISE WARNING USING
                 MESSAGE = format('sparing partition %s, whose age is unknown', partition),
-                DETAIL = 'The key''s default is not snowflake_next(), and the table''s greatest key '
-                    'is not a Snowflake of the present.',
-                HINT = 'If they are Snowflakes, make that the default. Or drop the partition yourself.';
+                DETAIL = 'The key''s default is not snowflake_next(), and the table''s greatest '
+                    'key is not a Snowflake of the present.',
+                HINT = 'If the keys are timeid''s Snowflakes, make snowflake_next() their '
+                    'default. Otherwise drop the partition yourself.';
         END IF;
     END IF;
     RETURN stray IS NOT NULL;
@@ -136,9 +137,10 @@ COMMENT ON FUNCTION _timeid.is_spared IS 'Internal: warns of a partition that ma
 CREATE FUNCTION _timeid.locks_to_remove(partitions regclass[], keep_tables boolean) RETURNS numeric
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT sum(1 + (SELECT count(*) FROM pg_index WHERE indrelid = partition) + CASE WHEN keep_tables THEN 0 ELSE (
-        SELECT 2 + count(DISTINCT (classid, objid)) FROM pg_depend
-        WHERE (refclassid, refobjid) = ('pg_class'::regclass, partition)) END)
+    SELECT sum(1 + (SELECT count(*) FROM pg_index WHERE indrelid = partition)
+        + CASE WHEN keep_tables THEN 0 ELSE (
+            SELECT 2 + count(DISTINCT (classid, objid)) FROM pg_depend
+            WHERE (refclassid, refobjid) = ('pg_class'::regclass, partition)) END)
     FROM unnest(partitions) partition
 $$;
 COMMENT ON FUNCTION _timeid.locks_to_remove IS 'Internal: an estimate';

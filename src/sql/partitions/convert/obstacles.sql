@@ -66,16 +66,17 @@ AS $$
                       'which PostgreSQL cannot do across partitions', attname),
                'Drop it, or make it an index that enforces nothing'
         FROM pg_index
-        WHERE indrelid = tbl AND (indisunique OR indisexclusion) AND key <> ALL (indkey[:indnkeyatts - 1])
+        WHERE indrelid = tbl AND (indisunique OR indisexclusion)
+            AND key <> ALL (indkey[:indnkeyatts - 1])
         UNION ALL
         SELECT format('trigger %I', tgname),
                format('sets %I, but a row''s partition is chosen before it runs', attname),
                'Make the ids with a default instead'
         FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
         WHERE tgrelid = tbl AND tgtype & 7 = 7
-            AND _timeid.without_comments(prosrc) ~* format('\mnew\."?%1$s"?\s*:=|(;|\mbegin|\mthen|\melse)\s*new\."?%1$s"?\s*='
-                                 '|into\s+new\."?%1$s\M',
-                                 _timeid.any_of(ARRAY[attname]))
+            AND _timeid.without_comments(prosrc) ~* format(
+                '\mnew\."?%1$s"?\s*:=|(;|\mbegin|\mthen|\melse)\s*new\."?%1$s"?\s*='
+                '|into\s+new\."?%1$s\M', _timeid.any_of(ARRAY[attname]))
         UNION ALL
         SELECT object, format('uses ONLY %s, which would have no rows', tbl),
                'Write it without ONLY first'
@@ -109,7 +110,7 @@ BEGIN
             'SELECT %1$I FROM ONLY %2$s WHERE NOT _timeid.is_uuidv7(%1$I) LIMIT 1',
             key, tbl) INTO example;
         PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
-            'key ' || example, 'is no UUIDv7, so it could land in any partition and expire with that',
+            'key ' || example, 'is no UUIDv7, so it would keep its partition from expiring',
             'Update those keys; or drop any id_old, and call timeid_migrate()'));
         RETURN;
     END IF;
@@ -130,7 +131,7 @@ BEGIN
     IF keys.greatest >= 0
         AND NOT (SELECT atthasdef FROM pg_attribute WHERE (attrelid, attname) = (tbl, key)) THEN
         RAISE WARNING 'the keys of % are taken for Snowflakes, which dates the newest to %; if '
-                      'that is wrong, retention will drop rows too early',
+                      'that is wrong, move them to UUIDv7 with timeid_migrate() first',
             tbl, _timeid.extract_timestamp(keys.greatest::bigint);
     END IF;
 END

@@ -131,8 +131,9 @@ BEGIN
         PERFORM _timeid.check_keys_tell_time(tbl, name, type) FROM _timeid.time_key(tbl);
         request := _timeid.partitioning_request(tbl, step);
     ELSIF request ->> 'step' IS DISTINCT FROM step::text THEN
-        PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle('another plan', 'is under way, or one with another step',
-                                                     'Finish it, or run timeid_migration_undo_plan() first'));
+        PERFORM _timeid.refuse('partitioning', tbl, _timeid.obstacle(
+            'another plan', 'is under way, or one with another step',
+            'Finish it, or run timeid_migration_undo_plan() first'));
     END IF;
 
     rewrite := _timeid.describe_rewrite(tbl, request);

@@ -1,5 +1,4 @@
-/* The comparisons are PostgreSQL's own and have no hook, so this sets the selectivity they cache.
- */
+/* PostgreSQL's own comparisons have no hook, so this sets the selectivity that they cache. */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"

@@ -188,8 +188,7 @@ has_expression_index(const RelOptInfo *rel)
 	return false;
 }
 
-/* Then no scan of the range could beat the ordered one, and planning it would cost a page a tenth.
- */
+/* Its ordered scan reads the range already. Planning the other scans would cost a page a tenth. */
 static bool
 is_plain_page(const TimeKey *key, ScanClauses clauses)
 {

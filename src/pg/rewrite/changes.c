@@ -136,11 +136,12 @@ read_change(ChangeScan *scan)
 
 		if (!TransactionIdIsCurrentTransactionId(event->xid))
 			continue;
-		scan->new = fetch_last_version(scan, event->tid, scan->slots[1]) ? scan->slots[1] : NULL;
-		scan->old = event->is_insert ? NULL : scan->slots[0];
-		if (scan->old != NULL)
-			fetch_version(scan->source, event->tid, scan->old);
-		if (scan->old != NULL || scan->new != NULL)
+		scan->new_row =
+			fetch_last_version(scan, event->tid, scan->slots[1]) ? scan->slots[1] : NULL;
+		scan->old_row = event->is_insert ? NULL : scan->slots[0];
+		if (scan->old_row != NULL)
+			fetch_version(scan->source, event->tid, scan->old_row);
+		if (scan->old_row != NULL || scan->new_row != NULL)
 			return true;
 	}
 	return false;
@@ -172,8 +173,8 @@ sort_changes(WrittenTable *written, Relation source)
 
 	while (read_change(scan))
 	{
-		if (scan->old != NULL)
-			written->events[scan->next - 1].hash = (uint32) hash_row(scan->old);
+		if (scan->old_row != NULL)
+			written->events[scan->next - 1].hash = (uint32) hash_row(scan->old_row);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(caller);

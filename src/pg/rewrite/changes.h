@@ -28,9 +28,9 @@ typedef struct ChangeScan
 	Size next;
 	TupleTableSlot *slots[2];
 	/* The change that was read last: */
-	TupleTableSlot *old; /* NULL for an insert */
-	TupleTableSlot *new; /* NULL for a delete */
-	bool is_moved;       /* deleted, in order to go to another partition */
+	TupleTableSlot *old_row; /* NULL for an insert */
+	TupleTableSlot *new_row; /* NULL for a delete */
+	bool is_moved;           /* deleted, in order to go to another partition */
 } ChangeScan;
 
 extern void note_change(const TriggerData *call);

@@ -1,5 +1,4 @@
-/* Empty tables whose rows and indexes are laid out as another's. No event trigger sees them made.
- */
+/* Empty tables whose rows and indexes are laid out as another's. They fire no event trigger. */
 #ifndef TIMEID_PG_REWRITE_COPIES_H
 #define TIMEID_PG_REWRITE_COPIES_H
 

@@ -56,13 +56,13 @@ note_keys(const Changes *changes, const Source *source)
 		while (read_change(scan))
 		{
 			MemoryContextReset(changes->row_context);
-			if (scan->old != NULL &&
-				scan->new != NULL &&has_same_key_and_time(keys, scan->old, scan->new))
+			if (scan->old_row != NULL && scan->new_row != NULL &&
+				has_same_key_and_time(keys, scan->old_row, scan->new_row))
 				continue;
-			if (sign == ROW_REMOVED && scan->old != NULL)
-				note_removed_row(keys, scan->old);
-			else if (sign == ROW_ADDED && scan->new != NULL)
-				note_added_row(keys, scan->new);
+			if (sign == ROW_REMOVED && scan->old_row != NULL)
+				note_removed_row(keys, scan->old_row);
+			else if (sign == ROW_ADDED && scan->new_row != NULL)
+				note_added_row(keys, scan->new_row);
 		}
 		MemoryContextSwitchTo(caller);
 		end_change_scan(scan);
@@ -78,10 +78,10 @@ write_to_log(const Changes *changes, const Source *source)
 
 	while (read_change(scan))
 	{
-		if (scan->old != NULL)
-			log_change(changes->log, source->written->relid, ROW_REMOVED, scan->old);
-		if (scan->new != NULL)
-			log_change(changes->log, source->written->relid, ROW_ADDED, scan->new);
+		if (scan->old_row != NULL)
+			log_change(changes->log, source->written->relid, ROW_REMOVED, scan->old_row);
+		if (scan->new_row != NULL)
+			log_change(changes->log, source->written->relid, ROW_ADDED, scan->new_row);
 		MemoryContextReset(changes->row_context);
 	}
 	MemoryContextSwitchTo(caller);
@@ -92,11 +92,11 @@ static bool
 apply_change(Mapping *mapping, const ChangeScan *change)
 {
 	next_row(mapping);
-	if (change->new == NULL)
-		return remove_from_copy(mapping, change->old, change->is_moved);
-	if (change->old != NULL)
-		return update_in_copy(mapping, change->old, change->new);
-	add_to_copy(mapping, change->new);
+	if (change->new_row == NULL)
+		return remove_from_copy(mapping, change->old_row, change->is_moved);
+	if (change->old_row != NULL)
+		return update_in_copy(mapping, change->old_row, change->new_row);
+	add_to_copy(mapping, change->new_row);
 	return true;
 }
 

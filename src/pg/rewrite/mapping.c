@@ -4,7 +4,6 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -15,7 +14,6 @@
 #include "pg/rewrite/form.h"
 #include "pg/rewrite/mapping.h"
 #include "pg/support/datum.h"
-#include "pg/support/subtransaction.h"
 
 static raises void
 report_outdated(Relation source)
@@ -142,11 +140,7 @@ begin_mapping(const RewritePlan *plan, const CopiedTable *copied, Relation sourc
 		RelationGetDescr(open_copy(mapping, list_length(copied->copies) - 1)->table),
 		&TTSOpsVirtual);
 
-	GetUserIdAndSecContext(&mapping->user, &mapping->security_context);
-	SetUserIdAndSecContext(source->rd_rel->relowner,
-						   mapping->security_context | SECURITY_RESTRICTED_OPERATION);
-	mapping->settings = NewGUCNestLevel();
-	set_for_now("search_path", plan->search_path);
+	mapping->privileges = become_role(source->rd_rel->relowner, plan->search_path);
 	return mapping;
 }
 
@@ -265,8 +259,7 @@ end_mapping(Mapping *mapping)
 	}
 	if (mapping->keys != NULL)
 		close_key_times(mapping->keys);
-	AtEOXact_GUC(false, mapping->settings);
-	SetUserIdAndSecContext(mapping->user, mapping->security_context);
+	restore_privileges(mapping->privileges);
 	MemoryContextSwitchTo(mapping->caller);
 	MemoryContextDelete(mapping->context);
 }

@@ -6,6 +6,7 @@
 #include "pg/rewrite/plan.h"
 #include "pg/support/key_scan.h"
 #include "pg/support/row_writer.h"
+#include "pg/support/sql_call.h"
 
 typedef enum Conversion
 {
@@ -50,9 +51,7 @@ typedef struct Mapping
 	MemoryContext row_context; /* the current one, which next_row() resets */
 	/* To be put back: */
 	MemoryContext caller;
-	Oid user;
-	int security_context;
-	int settings;
+	Privileges privileges;
 } Mapping;
 
 /* True for good, once the table has been rewritten, or has gained or lost a column. */

@@ -25,8 +25,7 @@ typedef struct Rehearsal
 	List *layouts; /* of the targets */
 } Rehearsal;
 
-/* It is PostgreSQL that knows whether `id < 10` suits the new type, and what an index looks like.
- */
+/* Only PostgreSQL knows whether `id < 10` suits the new type, and what an index looks like. */
 static bool
 rehearse(void *argument)
 {

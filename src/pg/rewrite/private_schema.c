@@ -95,8 +95,7 @@ add_capture_trigger(Oid schema, Oid source)
 	CommandCounterIncrement();
 }
 
-/* Logical decoding skips a table with any relrewrite. Row security without a policy shows no row.
- */
+/* Decoding skips a table with any relrewrite. Row security without a policy shows no row. */
 static void
 hide(Oid relid)
 {

@@ -121,15 +121,22 @@ oid_array(const List *oids, Oid type)
 }
 
 Privileges
-become_superuser(void)
+become_role(Oid role, const char *search_path)
 {
 	Privileges own;
 
 	GetUserIdAndSecContext(&own.user, &own.security_context);
-	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID,
-						   own.security_context | SECURITY_RESTRICTED_OPERATION);
+	SetUserIdAndSecContext(role, own.security_context | SECURITY_RESTRICTED_OPERATION);
 	own.settings = NewGUCNestLevel();
-	set_for_now("search_path", "pg_catalog, pg_temp");
+	set_for_now("search_path", search_path);
+	return own;
+}
+
+Privileges
+become_superuser(void)
+{
+	Privileges own = become_role(BOOTSTRAP_SUPERUSERID, "pg_catalog, pg_temp");
+
 	set_for_now("jit", "off");
 	return own;
 }

@@ -31,6 +31,8 @@ typedef struct Privileges
 	int settings;
 } Privileges;
 
+extern Privileges become_role(Oid role, const char *search_path);
+
 /* For a fixed statement on a plan's own tables. It sets a safe search_path too. */
 extern Privileges become_superuser(void);
 

@@ -13,8 +13,9 @@ PERCENTILE_TARGETS = {5: 1.2, 50: 1.2}
 RATE_TARGETS = {300: 1.0, 1200: 0.9}
 SETTINGS = {"timeid.worker_id": 1, "synchronous_commit": "off"}
 KEYS = [OUR_SNOWFLAKE, SEQUENCE]
-# Both keys get the same arrivals. One that finds no free client in time is dropped.
-PACE = ["--rate=2500", "--latency-limit=100", "--random-seed=1"]
+# Both keys get the same arrivals, and one that finds no free client in time is dropped. At this
+# rate, the calls that renew the fence are over a thousandth of all.
+PACE = ["--rate=1000", "--latency-limit=100", "--random-seed=1"]
 # Long enough for several renewals of the fence.
 WINDOW_SECONDS = 2
 

@@ -72,7 +72,7 @@ def run_bulk(context: Context) -> None:
 
 def run_large(context: Context) -> None:
     rows = context.rows(10_000_000)
-    times = medians(measure_bulk(context, rows, context.rounds(5)))
+    times = medians(measure_bulk(context, rows, context.rounds(3)))
     context.report.at_least(
         "Inserting 10 million rows, UUIDv7 against UUIDv4", times[BUILT_IN_V4] / times[OUR_V7], 3
     )

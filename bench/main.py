@@ -34,6 +34,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "twins": twins.run,
     "planning": ranges.run_planning,
     "migration": migration.run,
+    "pg-rewrite": migration.run_pg_rewrite,
     "migration-tables": migration.run_many_tables,
     "migration-plan": migration.run_planning,
     "partitions": partitions.run,

@@ -83,8 +83,11 @@ def run_pg_rewrite(context: Context) -> None:
         return
     table = Table("Widening with pg_rewrite", ["Rows", "Online, s", "Longest write, ms"])
     plan = "SELECT 'pg_rewrite', $$SELECT rewrite_table('parents', 'wide', 'narrow')$$"
+    settings = {"wal_level": "logical", "shared_preload_libraries": "pg_rewrite"}
+    if server.value("SELECT current_setting('output_plugin_libraries', true) IS NOT NULL"):
+        settings["output_plugin_libraries"] = "pg_rewrite"
     server.stop()
-    server.configure({"wal_level": "logical", "shared_preload_libraries": "pg_rewrite"}).start()
+    server.configure(settings).start()
     for rows in map(context.rows, SIZES):
         load(context, "serial", rows)
         server.execute(PG_REWRITE)
@@ -93,7 +96,7 @@ def run_pg_rewrite(context: Context) -> None:
         wait = 1000 * result.longest_write
         table.rows.append([f"{rows:,}", f"{result.seconds:.1f}", f"{wait:,.0f}"])
     server.stop()
-    server.configure({"wal_level": None, "shared_preload_libraries": None}).start()
+    server.configure(dict.fromkeys(settings)).start()
     context.report.tables.append(table)
 
 
@@ -110,7 +113,6 @@ def run(context: Context) -> None:
     ]:
         runs = [compare(context, key, context.rows(rows), call, offline) for rows in SIZES]
         report_online(context, name, runs, limit)
-    run_pg_rewrite(context)
 
 
 def run_many_tables(context: Context) -> None:

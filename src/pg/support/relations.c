@@ -141,7 +141,8 @@ timeid_lock_relation(PG_FUNCTION_ARGS)
 {
 	LOCKMODE mode = PG_GETARG_BOOL(1) ? AccessExclusiveLock : ShareUpdateExclusiveLock;
 
-	if (PG_GETARG_BOOL(1) && PG_GETARG_BOOL(2))
+	/* Until the extension is updated, a database may declare it with two arguments. */
+	if (PG_GETARG_BOOL(1) && PG_NARGS() > 2 && PG_GETARG_BOOL(2))
 		mode = ShareRowExclusiveLock;
 	/* A foreign key already lets its owners lock each other's tables, by DDL. */
 	if (!has_privs_of_role(GetUserId(), owner_of(PG_GETARG_OID(0))) &&

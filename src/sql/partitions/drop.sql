@@ -60,12 +60,19 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.has_own_snowflakes IS 'Internal: whether its default is snowflake_next()';
 
+-- A shard's counter starts at a round number, and stays near it. About one Snowflake in 200 is as near.
+CREATE FUNCTION _timeid.is_near_round_number(key bigint) RETURNS boolean
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+    AS $$ SELECT key % (1::bigint << 48) < (1::bigint << 40) OR key % 1e15 < 1e12 $$;
+COMMENT ON FUNCTION _timeid.is_near_round_number IS 'Internal: in binary or in decimal';
+
 -- Any other bigint may be a counter's, random, or of another layout. Its time is trusted only if
 -- the greatest key's is about the present, and even then its age is counted from that key.
 CREATE FUNCTION _timeid.surely_before(parent regclass, before timestamptz) RETURNS timestamptz
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+    oldest bigint;
     newest bigint;
 BEGIN
     IF _timeid.partition_key_type(parent) = 'uuid'::regtype OR _timeid.has_own_snowflakes(parent)
@@ -73,8 +80,10 @@ BEGIN
         RETURN before;
     END IF;
     EXECUTE _timeid.query(
-        'SELECT max(%I) FROM %s', _timeid.partition_key(parent), parent) INTO newest;
-    IF newest IS NULL OR newest < 0 THEN
+        'SELECT min(%1$I), max(%1$I) FROM %2$s WHERE %1$I >= $1', _timeid.partition_key(parent), parent)
+        INTO oldest, newest USING _timeid.snowflake_min(_timeid.end_of_counters());
+    IF newest IS NULL
+        OR _timeid.is_near_round_number(oldest) AND _timeid.is_near_round_number(newest) THEN
         RETURN '-infinity';
     ELSIF _timeid.extract_timestamp(newest) NOT BETWEEN before AND now() + interval '1 day' THEN
         RETURN '-infinity';

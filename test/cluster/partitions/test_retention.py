@@ -45,6 +45,19 @@ def test_keys_that_do_not_grow_with_time_stay_and_are_reported(db, key):
 
 
 @pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("width", [2**48, 10**15])
+def test_shards_stay_while_the_greatest_looks_like_a_snowflake_of_today(db, job, width):
+    db.execute(TABLE.format("bigint"))
+    db.execute(
+        f"""INSERT INTO t SELECT (snowflake_min(now()) / {width} - n) * {width} + 5000000000, n
+            FROM unnest('{{0, 300, 500}}'::integer[]) n"""
+    )
+    warnings = warnings_of(db)
+    db.execute(job)
+    assert db.column("SELECT n FROM t ORDER BY n") == [0, 300, 500]
+    assert ["whose age is unknown" in warning for warning in warnings] == [True, True]
+
+@pytest.mark.parametrize("job", JOBS)
 def test_snowflakes_of_an_application_expire(db, job):
     db.execute(TABLE.format("bigint"))
     db.execute(

@@ -131,7 +131,8 @@ BEGIN
     IF keys.greatest >= 0
         AND NOT (SELECT atthasdef FROM pg_attribute WHERE (attrelid, attname) = (tbl, key)) THEN
         RAISE WARNING 'the keys of % are taken for Snowflakes, which dates the newest to %; if '
-                      'that is wrong, move them to UUIDv7 with timeid_migrate() first',
+                      'that is wrong, retention could drop rows early, so move them to UUIDv7 '
+                      'with timeid_migrate() first',
             tbl, _timeid.extract_timestamp(keys.greatest::bigint);
     END IF;
 END

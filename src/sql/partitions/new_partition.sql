@@ -81,6 +81,7 @@ DECLARE
     bounds constant text := CASE WHEN low IS NULL THEN 'DEFAULT' ELSE format(
         'FOR VALUES FROM (%L) TO (%s)', low,
         CASE high WHEN 'MAXVALUE' THEN high ELSE quote_literal(high) END) END;
+    tuned record;
 BEGIN
     -- PARTITION OF locks everyone out of the parent. Unless that is done, it takes two statements.
     EXECUTE format('CREATE %sTABLE %s %s%s', CASE parent.relpersistence WHEN 't' THEN 'TEMP ' END,
@@ -95,11 +96,13 @@ BEGIN
     END IF;
     PERFORM _timeid.restrict_like_parent(parent, child::regclass);
     -- Neither way of making it copies these.
-    EXECUTE concat((
-        SELECT string_agg(format('ALTER TABLE %s ALTER COLUMN %I SET STATISTICS %s;',
-                                 child, attname, attstattarget), '')
-        FROM pg_attribute
-        WHERE attrelid = parent.oid AND attnum > 0 AND NOT attisdropped AND attstattarget >= 0));
+    FOR tuned IN
+        SELECT attname, attstattarget FROM pg_attribute
+        WHERE attrelid = parent.oid AND attnum > 0 AND NOT attisdropped AND attstattarget >= 0
+    LOOP
+        EXECUTE format('ALTER TABLE %s ALTER COLUMN %I SET STATISTICS %s',
+                       child, tuned.attname, tuned.attstattarget);
+    END LOOP;
     IF NOT is_locked THEN
         EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s %s', parent.oid::regclass, child, bounds);
     END IF;

@@ -20,6 +20,7 @@
 #include "pg/support/sql_call.h"
 
 PG_FUNCTION_INFO_V1(timeid_lock_relation);
+PG_FUNCTION_INFO_V1(timeid_lock_out_writers);
 
 void
 require_ownership(Oid relid)
@@ -136,22 +137,31 @@ lock_with_toast(Oid relid, LOCKMODE mode)
 }
 
 /* LOCK takes no sequence, materialized view or TOAST table, and takes the tables under a view. */
+static void
+lock_for_caller(Oid relid, LOCKMODE mode)
+{
+	/* A foreign key already lets its owners lock each other's tables, by DDL. */
+	if (!has_privs_of_role(GetUserId(), owner_of(relid)) &&
+		DatumGetBool(call_sql("is_tied_to_own_table", ObjectIdGetDatum(relid))))
+		LockRelationOid(relid, mode);
+	else
+	{
+		require_ownership(relid);
+		relation_close(lock_with_toast(relid, mode), NoLock);
+	}
+}
+
 Datum
 timeid_lock_relation(PG_FUNCTION_ARGS)
 {
-	LOCKMODE mode = PG_GETARG_BOOL(1) ? AccessExclusiveLock : ShareUpdateExclusiveLock;
+	lock_for_caller(PG_GETARG_OID(0),
+					PG_GETARG_BOOL(1) ? AccessExclusiveLock : ShareUpdateExclusiveLock);
+	PG_RETURN_VOID();
+}
 
-	/* Until the extension is updated, a database may declare it with two arguments. */
-	if (PG_GETARG_BOOL(1) && PG_NARGS() > 2 && PG_GETARG_BOOL(2))
-		mode = ShareRowExclusiveLock;
-	/* A foreign key already lets its owners lock each other's tables, by DDL. */
-	if (!has_privs_of_role(GetUserId(), owner_of(PG_GETARG_OID(0))) &&
-		DatumGetBool(call_sql("is_tied_to_own_table", PG_GETARG_DATUM(0))))
-		LockRelationOid(PG_GETARG_OID(0), mode);
-	else
-	{
-		require_ownership(PG_GETARG_OID(0));
-		relation_close(lock_with_toast(PG_GETARG_OID(0), mode), NoLock);
-	}
+Datum
+timeid_lock_out_writers(PG_FUNCTION_ARGS)
+{
+	lock_for_caller(PG_GETARG_OID(0), ShareRowExclusiveLock);
 	PG_RETURN_VOID();
 }

@@ -1,10 +1,13 @@
 -- Locks that stop clients. Those queue behind a lock that is waited for, so an attempt is brief,
 -- and then lets them through. Only where no brief one can succeed does it last longer.
 
-CREATE FUNCTION _timeid.lock_relation(rel regclass, stops_clients boolean,
-                                      spares_readers boolean DEFAULT false) RETURNS void
+CREATE FUNCTION _timeid.lock_relation(rel regclass, stops_clients boolean) RETURNS void
     LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_lock_relation';
 COMMENT ON FUNCTION _timeid.lock_relation IS 'Internal: locks a relation of any kind, and no other';
+
+CREATE FUNCTION _timeid.lock_out_writers(rel regclass) RETURNS void
+    LANGUAGE c VOLATILE STRICT AS 'MODULE_PATHNAME', 'timeid_lock_out_writers';
+COMMENT ON FUNCTION _timeid.lock_out_writers IS 'Internal: the same, but its readers carry on';
 
 CREATE FUNCTION _timeid.is_tied_to_own_table(rel regclass) RETURNS boolean
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
@@ -66,7 +69,11 @@ BEGIN
         END IF;
         PERFORM set_config('lock_timeout', greatest(ceil(1000 * date_part(
             'epoch', least(wait, deadline - clock_timestamp()))), 1)::text, true);
-        PERFORM _timeid.lock_relation(rels[place], true, spares_readers);
+        IF spares_readers THEN
+            PERFORM _timeid.lock_out_writers(rels[place]);
+        ELSE
+            PERFORM _timeid.lock_relation(rels[place], stops_clients => true);
+        END IF;
         wait := safe_wait;
     END LOOP;
     RETURN true;

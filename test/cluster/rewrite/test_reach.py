@@ -160,7 +160,8 @@ def test_stranger_can_run_no_step(db, connect_again):
         with fails("42501"):
             stranger.execute(statement)
         db.execute(statement)
-    for call in ("lock_relation('t', true)", "set_table_privileges('t', '{=r/app}')"):
+    locks = ["lock_relation('t', true)", "lock_out_writers('t')"]
+    for call in (*locks, "set_table_privileges('t', '{=r/app}')"):
         with fails("42501"):
             stranger.execute(f"SELECT _timeid.{call}")
 

@@ -43,6 +43,7 @@ PARTS: dict[str, Callable[[Context], None]] = {
     "drain": partitions.run_drain,
     "conversions": conversions.run,
 }
+CHARTED = {"calls", "large-inserts"}
 
 SETTINGS = {
     "timeid.worker_id": 16,
@@ -66,6 +67,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no part {unknown.pop()}; there are: {', '.join(PARTS)}")
     if arguments.publish and arguments.quick:
         parser.error("--quick gives no figures to publish")
+    if arguments.publish and len(CHARTED.intersection(arguments.parts)) == 1:
+        parser.error(f"publish {' and '.join(sorted(CHARTED))} together: they share the chart")
     return arguments
 
 
@@ -106,8 +109,8 @@ def main() -> None:
             PARTS[name](Context(server, keys, report, arguments.quick))
             write(name, report, machine, folder)
             panels += report.panels
-        if {"calls", "large-inserts"} <= set(names):
-            chart.draw(panels, machine, folder / "benchmarks.png")
+            if report.panels and len(panels) == len(CHARTED):
+                chart.draw(panels, machine, folder / "benchmarks.png")
         print(f"{machine}\nWritten to {folder}")
     finally:
         server.remove()

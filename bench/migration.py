@@ -81,6 +81,9 @@ def run_pg_rewrite(context: Context) -> None:
     server = context.server
     if not server.value("SELECT 'pg_rewrite' IN (SELECT name FROM pg_available_extensions)"):
         return
+    if server.value("SELECT current_setting('server_version_num')::integer >= 180000"):
+        progress("skipped: pg_rewrite cannot copy the NOT NULL constraints of PostgreSQL 18")
+        return
     table = Table("Widening with pg_rewrite", ["Rows", "Online, s", "Longest write, ms"])
     plan = "SELECT 'pg_rewrite', $$SELECT rewrite_table('parents', 'wide', 'narrow')$$"
     settings = {"wal_level": "logical", "shared_preload_libraries": "pg_rewrite"}

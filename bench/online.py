@@ -5,7 +5,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Iterable, Sequence
+from typing import Callable, Iterable, Sequence
 
 from backend import private_kilobytes
 from context import Context
@@ -36,6 +36,16 @@ def typical(results: Sequence[Result]) -> Result:
     )
 
 
+def run_beside(job: Callable[[], float], probe: Callable[[], None], pause: float) -> float:
+    """Repeats `probe` until `job` has ended, and returns the job's result."""
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(job)
+        while not running.done():
+            probe()
+            time.sleep(pause)
+    return running.result()
+
+
 def run_steps(connection: Connection, plan: str, result: Result) -> float:
     started = time.perf_counter()
     for purpose, statement in connection.rows(plan):
@@ -47,35 +57,33 @@ def run_steps(connection: Connection, plan: str, result: Result) -> float:
 def measure_online(context: Context, plan: str, write: str, rows: int) -> Result:
     """`plan` gives purposes and statements. `write` has a place for the number of a row."""
     migrator, writer, result = context.server.connect(), context.server.connect(), Result()
+    waits: list[float] = []
 
     def write_once() -> None:
-        wait = seconds(writer, write.format(random.randint(1, rows)))
-        result.longest_write = max(result.longest_write, wait)
+        waits.append(seconds(writer, write.format(random.randint(1, rows))))
+        result.longest_write = max(result.longest_write, waits[-1])
         result.kilobytes = max(result.kilobytes, private_kilobytes(migrator))
-        time.sleep(PAUSE_SECONDS)
 
-    earlier_writes, writes, until = 0, 0, time.perf_counter() + WARM_UP_SECONDS
-    while time.perf_counter() < until:
-        write_once()
-        earlier_writes += 1
-    with ThreadPoolExecutor() as pool:
-        steps = pool.submit(run_steps, migrator, plan, result)
-        while not steps.done():
-            write_once()
-            writes += 1
-    result.seconds = steps.result()
-    result.share_of_rate = (writes / result.seconds) / (earlier_writes / WARM_UP_SECONDS)
+    def warm_up() -> float:
+        return seconds(migrator, f"SELECT pg_sleep({WARM_UP_SECONDS})")
+
+    warm_up_seconds = run_beside(warm_up, write_once, PAUSE_SECONDS)
+    earlier_rate = len(waits) / warm_up_seconds
+    waits.clear()
+    result.seconds = run_beside(
+        lambda: run_steps(migrator, plan, result), write_once, PAUSE_SECONDS
+    )
+    result.share_of_rate = len(waits) / result.seconds / earlier_rate
     return result
 
 
 def measure_offline(context: Context, script: str) -> Result:
     connection, result = context.server.connect(), Result()
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(seconds, connection, script)
-        while not running.done():
-            result.kilobytes = max(result.kilobytes, private_kilobytes(connection))
-            time.sleep(0.01)
-    result.seconds = running.result()
+
+    def note_memory() -> None:
+        result.kilobytes = max(result.kilobytes, private_kilobytes(connection))
+
+    result.seconds = run_beside(lambda: seconds(connection, script), note_memory, 0.01)
     return result
 
 

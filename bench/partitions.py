@@ -1,10 +1,7 @@
 """Creating partitions, partitioning a live table, and clearing a backlog of expired ones."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 from context import Context
-from online import measure_offline, measure_online, report_online
+from online import measure_offline, measure_online, report_online, run_beside
 from report import Table, interleave, medians, progress, ratio, seconds
 
 # What anyone would write. PostgreSQL reads all the bounds again for each partition it attaches.
@@ -112,14 +109,15 @@ def run_drain(context: Context) -> None:
     def measure(name: str) -> float:
         hours, count, statement = cases[name]
         fill_default(context, hours, count)
-        with ThreadPoolExecutor() as pool:
-            running, longest = pool.submit(seconds, connection, statement), 0.0
-            while not running.done():
-                longest = max(longest, seconds(reader, "SELECT FROM log LIMIT 0"))
-                time.sleep(0.01)
-        waits[name].append(longest)
+        reads = [0.0]
+        taken = run_beside(
+            lambda: seconds(connection, statement),
+            lambda: reads.append(seconds(reader, "SELECT FROM log LIMIT 0")),
+            pause=0.01,
+        )
+        waits[name].append(max(reads))
         connection.execute("DROP TABLE log")
-        return running.result()
+        return taken
 
     times = medians(interleave("drain", list(cases), measure, context.rounds(9)))
     table = Table("Draining the default partition", ["What", "Seconds", "A reader's longest wait"])

@@ -8,6 +8,7 @@ from typing import Callable, Mapping, Sequence, TypeVar
 
 from server import Connection
 
+Sample = TypeVar("Sample")
 Candidate = TypeVar("Candidate")
 
 
@@ -64,10 +65,10 @@ def seconds(connection: Connection, statement: str) -> float:
 
 
 def interleave(
-    what: str, candidates: Sequence[Candidate], measure: Callable[[Candidate], float], rounds: int
-) -> dict[Candidate, list[float]]:
+    what: str, candidates: Sequence[Candidate], measure: Callable[[Candidate], Sample], rounds: int
+) -> dict[Candidate, list[Sample]]:
     """Candidates take turns, in alternating order, so that a slow spell hits them all alike."""
-    samples: dict[Candidate, list[float]] = {candidate: [] for candidate in candidates}
+    samples: dict[Candidate, list[Sample]] = {candidate: [] for candidate in candidates}
     for number in range(rounds):
         progress(f"{what}: round {number + 1} of {rounds}")
         for candidate in candidates[:: -1 if number % 2 else 1]:

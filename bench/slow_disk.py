@@ -37,9 +37,9 @@ def latencies(server: Server, key: Key, warm_up: float, duration: int) -> list[l
     return [windows[number] for number in range(duration // WINDOW_SECONDS)]
 
 
-def calm_percentile(windows: list[list[float]]) -> float:
+def calm_percentile(runs: list[list[list[float]]]) -> float:
     """The lower quartile of the windows' own: a stall is in some, but a renewal in every one."""
-    percentiles = sorted(statistics.quantiles(window, n=1000)[-1] for window in windows)
+    percentiles = sorted(statistics.quantiles(window, n=1000)[-1] for run in runs for window in run)
     return percentiles[len(percentiles) // 4]
 
 
@@ -50,11 +50,13 @@ def measure_percentiles(context: Context, server: Server) -> None:
     )
     for flush, target in PERCENTILE_TARGETS.items():
         server.slow_disk(flush)
-        windows: dict[Key, list[list[float]]] = {key: [] for key in KEYS}
-        for key in KEYS * context.rounds(6):
-            progress(f"slow disk: {flush} ms a flush, {key.name}")
-            windows[key] += latencies(server, key, 1, WINDOW_SECONDS * context.rounds(4))
-        ours, theirs = map(calm_percentile, windows.values())
+        runs = interleave(
+            f"slow disk: {flush} ms a flush",
+            KEYS,
+            lambda key: latencies(server, key, 1, WINDOW_SECONDS * context.rounds(4)),
+            context.rounds(6),
+        )
+        ours, theirs = map(calm_percentile, runs.values())
         table.rows.append([str(flush), f"{ours:.2f}", f"{theirs:.2f}"])
         what = f"99.9th percentile against `nextval()`'s at {flush} ms a flush"
         context.report.at_most(what, ours / theirs, target)

@@ -131,8 +131,8 @@ BEGIN
         IF stray IS NOT NULL THEN
             RAISE WARNING USING
                 MESSAGE = format('sparing partition %s, whose age is unknown', partition),
-                DETAIL = 'The key''s default is not snowflake_next(), and the table''s greatest '
-                    'key is not a Snowflake of the present.',
+                DETAIL = 'The key''s default is not snowflake_next(), and the table''s keys do '
+                    'not look like Snowflakes that reach up to the present.',
                 HINT = 'If the keys are timeid''s Snowflakes, make snowflake_next() their '
                     'default. Otherwise drop the partition yourself.';
         END IF;

@@ -57,6 +57,7 @@ def test_shards_stay_while_the_greatest_looks_like_a_snowflake_of_today(db, job,
     assert db.column("SELECT n FROM t ORDER BY n") == [0, 300, 500]
     assert ["whose age is unknown" in warning for warning in warnings] == [True, True]
 
+
 @pytest.mark.parametrize("job", JOBS)
 def test_snowflakes_of_an_application_expire(db, job):
     db.execute(TABLE.format("bigint"))

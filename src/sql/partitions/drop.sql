@@ -60,11 +60,32 @@ AS $$
 $$;
 COMMENT ON FUNCTION _timeid.has_own_snowflakes IS 'Internal: whether its default is snowflake_next()';
 
--- A shard's counter starts at a round number, and stays near it. About one Snowflake in 200 is as near.
+-- A shard's counter starts at or near a round number. About one Snowflake in 700 is as near.
 CREATE FUNCTION _timeid.is_near_round_number(key bigint) RETURNS boolean
     LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT key % (1::bigint << 48) < (1::bigint << 40) OR key % 1e15 < 1e12 $$;
+AS $$
+    SELECT bool_or(key % width < width / 4096)
+    FROM unnest(ARRAY[2::numeric ^ 46, 2::numeric ^ 48, 2::numeric ^ 56, 1e14, 1e15, 1e17]) width
+$$;
 COMMENT ON FUNCTION _timeid.is_near_round_number IS 'Internal: in binary or in decimal';
+
+-- As Snowflakes, the greatest shard's keys date from the present sooner or later. So ask the lowest.
+CREATE FUNCTION _timeid.starts_with_shards(parent regclass) RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    least_from constant text := _timeid.query(
+        'SELECT min(%1$I) FROM %2$s WHERE %1$I >= $1', _timeid.partition_key(parent), parent);
+    half_narrowest_shard constant bigint := 1::bigint << 45;
+    lowest bigint;
+    next_lowest bigint;
+BEGIN
+    EXECUTE least_from INTO lowest USING _timeid.snowflake_min(_timeid.end_of_counters());
+    EXECUTE least_from INTO next_lowest USING lowest + half_narrowest_shard;
+    RETURN _timeid.is_near_round_number(lowest) AND _timeid.is_near_round_number(next_lowest);
+END
+$$;
+COMMENT ON FUNCTION _timeid.starts_with_shards IS 'Internal: whether two runs of keys start so';
 
 -- Any other bigint may be a counter's, random, or of another layout. Its time is trusted only if
 -- the greatest key's is about the present, and even then its age is counted from that key.
@@ -72,7 +93,6 @@ CREATE FUNCTION _timeid.surely_before(parent regclass, before timestamptz) RETUR
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    oldest bigint;
     newest bigint;
 BEGIN
     IF _timeid.partition_key_type(parent) = 'uuid'::regtype OR _timeid.has_own_snowflakes(parent)
@@ -80,12 +100,12 @@ BEGIN
         RETURN before;
     END IF;
     EXECUTE _timeid.query(
-        'SELECT min(%1$I), max(%1$I) FROM %2$s WHERE %1$I >= $1', _timeid.partition_key(parent), parent)
-        INTO oldest, newest USING _timeid.snowflake_min(_timeid.end_of_counters());
-    IF newest IS NULL
-        OR _timeid.is_near_round_number(oldest) AND _timeid.is_near_round_number(newest) THEN
+        'SELECT max(%I) FROM %s', _timeid.partition_key(parent), parent) INTO newest;
+    IF newest IS NULL OR newest < 0 THEN
         RETURN '-infinity';
     ELSIF _timeid.extract_timestamp(newest) NOT BETWEEN before AND now() + interval '1 day' THEN
+        RETURN '-infinity';
+    ELSIF _timeid.starts_with_shards(parent) THEN
         RETURN '-infinity';
     END IF;
     RETURN before - interval '1 s'

@@ -45,17 +45,27 @@ def test_keys_that_do_not_grow_with_time_stay_and_are_reported(db, key):
 
 
 @pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize("width", [2**48, 10**15])
+@pytest.mark.parametrize("width", [2**46, 2**48, 10**14, 10**15])
 def test_shards_stay_while_the_greatest_looks_like_a_snowflake_of_today(db, job, width):
     db.execute(TABLE.format("bigint"))
     db.execute(
-        f"""INSERT INTO t SELECT (snowflake_min(now()) / {width} - n) * {width} + 5000000000, n
+        f"""INSERT INTO t SELECT (snowflake_min(now() - n * interval '1 day') / {width}) * {width}
+                + 5000000000, n
             FROM unnest('{{0, 300, 500}}'::integer[]) n"""
     )
     warnings = warnings_of(db)
     db.execute(job)
     assert db.column("SELECT n FROM t ORDER BY n") == [0, 300, 500]
     assert ["whose age is unknown" in warning for warning in warnings] == [True, True]
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("counter", ["1", "1800000000000"])
+def test_shards_stay_beside_a_snowflake(db, job, counter):
+    db.execute(TABLE.format("bigint"))
+    db.execute(f"INSERT INTO t SELECT (n << 56) + {counter}, n FROM generate_series(1::int8, 3) n")
+    run(db, ["INSERT INTO t VALUES (snowflake_next(), 4)", job])
+    assert db.column("SELECT n FROM t ORDER BY n") == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("job", JOBS)

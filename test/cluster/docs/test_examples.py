@@ -31,14 +31,20 @@ def test_shortener_gives_seven_characters_and_shrugs_at_the_rest(example, db):
 
 
 def test_shorteners_in_two_regions_share_no_code(make_server):
-    codes = set()
-    for region, worker in [(0, 1), (1, 1), (1, 2)]:
-        server = make_server({"timeid.region_id": region}, worker_id=worker)
+    shorten = "SELECT shortener.shorten('/' || n) FROM generate_series(1, 100) n"
+    for region in (0, 7):
+        server = make_server({"timeid.region_id": region}, worker_id=1)
         server.psql((REPO / "examples/url_shortener.sql").read_text())
-        server.execute("UPDATE shortener.secret SET key = sha256('shared')")
-        shorten = "SELECT shortener.shorten('/' || n) FROM generate_series(1, 100) n"
-        codes |= set(server.connect().column(shorten))
-    assert len(codes) == 300
+        assert {code[0] for code in server.connect().column(shorten)} == {str(region)}
+
+
+def test_shortener_repeats_no_code_when_another_worker_repeats_its_counts(make_server):
+    server = make_server(worker_id=1)
+    server.psql((REPO / "examples/url_shortener.sql").read_text())
+    server.configure({"timeid.worker_id": 2})
+    server.execute("ALTER SEQUENCE shortener.counter RESTART")
+    server.execute("SELECT shortener.shorten('/')")
+    assert server.value("SELECT count(DISTINCT code) FROM shortener.links") == 2
 
 
 def test_queue_accepts_only_v7_ids_that_are_not_from_the_future(example, db):

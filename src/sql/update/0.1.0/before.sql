@@ -8,8 +8,7 @@ BEGIN
     IF migrating IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('cannot update timeid during the migration of %s', migrating),
-            HINT = 'Finish it with timeid_migration_plan(), or undo it with '
-                   'timeid_migration_undo_plan(), first.';
+            HINT = 'Run the statement of timeid_migration_undo_plan() for that table first.';
     END IF;
 END
 $$;

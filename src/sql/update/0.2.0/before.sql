@@ -11,8 +11,7 @@ BEGIN
             MESSAGE = 'cannot update timeid during a migration',
             DETAIL = format('The table being migrated is in the row with kind ''key'' of %s.',
                             manifests),
-            HINT = 'Finish it with timeid_migration_plan(), or undo it with '
-                   'timeid_migration_undo_plan(), first.';
+            HINT = 'Run the statement of timeid_migration_undo_plan() for that table first.';
     END IF;
 END
 $$;

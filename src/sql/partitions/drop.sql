@@ -74,14 +74,16 @@ CREATE FUNCTION _timeid.starts_with_shards(parent regclass) RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    least_from constant text := _timeid.query(
-        'SELECT min(%1$I) FROM %2$s WHERE %1$I >= $1', _timeid.partition_key(parent), parent);
+    key constant name := _timeid.partition_key(parent);
+    least_from constant text := 'SELECT min(%1$I) FROM %2$s WHERE %1$I >= $1';
     half_narrowest_shard constant bigint := 1::bigint << 45;
     lowest bigint;
     next_lowest bigint;
 BEGIN
-    EXECUTE least_from INTO lowest USING _timeid.snowflake_min(_timeid.end_of_counters());
-    EXECUTE least_from INTO next_lowest USING lowest + half_narrowest_shard;
+    EXECUTE _timeid.query(least_from, key, parent)
+        INTO lowest USING _timeid.snowflake_min(_timeid.end_of_counters());
+    EXECUTE _timeid.query(least_from, key, parent)
+        INTO next_lowest USING lowest + half_narrowest_shard;
     RETURN _timeid.is_near_round_number(lowest) AND _timeid.is_near_round_number(next_lowest);
 END
 $$;
